@@ -1,0 +1,36 @@
+// A connection's settings. A statement works on a copy, so SET never affects one that is running.
+#pragma once
+
+#include <chrono>
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+namespace swathe {
+
+enum class Engine : uint8_t { kAuto, kVector, kReference };
+enum class Pinning : uint8_t { kAuto, kOn, kOff };
+enum class GuardStrategy : uint8_t { kAuto, kMask, kScatter };
+
+struct Settings {
+  uint32_t threads = 1;
+  uint64_t memory_limit = UINT64_MAX;
+  std::chrono::milliseconds statement_timeout{0};  ///< Zero means none.
+  Engine engine = Engine::kAuto;
+  Pinning pin_threads = Pinning::kAuto;
+  GuardStrategy guard_strategy = GuardStrategy::kAuto;
+  bool integer_division = true;
+  bool nulls_last = false;
+  bool optimizer = true;
+  bool direct_addressing = true;
+  uint32_t batch_size = 4096;  ///< What operators aim for. They accept batches of any size.
+
+  /// The defaults, with threads and memory taken from the cgroup and the affinity mask.
+  static Settings for_this_machine();
+
+  /// Throws if there is no such setting, or if it cannot take the value.
+  void set(std::string_view name, std::string_view value);
+  std::string get(std::string_view name) const;
+};
+
+}  // namespace swathe

@@ -1,0 +1,14 @@
+// ORDER BY, parallel in every phase.
+#pragma once
+
+#include "exec/pipeline.h"
+#include "plan/plan.h"
+
+namespace swathe {
+
+/// Both run `input` to its end, and return a pipeline of the same columns. Its morsels are in the
+/// sorted order. They use the node's parameters, and ignore its own `input`.
+Pipeline run_sort(const Pipeline& input, const Sort& sort, const RunContext& context);
+Pipeline run_group_limit(const Pipeline& input, const GroupLimit& limit, const RunContext& context);
+
+}  // namespace swathe

@@ -1,0 +1,21 @@
+// Why a function has no result for a row. The caller turns it into an error, or NULL under TRY.
+#pragma once
+
+#include "kernel/prelude.h"
+
+namespace swathe {
+
+enum class Fault : uint8_t {
+  kNone,
+  kOverflow,
+  kDivisionByZero,
+  kInvalidText,
+  kInvalidDatetime,
+  kDatetimeOverflow,
+  kInvalidArgument,
+  kNegativeLength,
+  kInvalidEscape,
+  kMoreThanOneRow,
+};
+
+}  // namespace swathe

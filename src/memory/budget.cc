@@ -1,0 +1,70 @@
+#include "memory/budget.h"
+
+#include <utility>
+
+#include "base/error.h"
+
+namespace swathe {
+namespace {
+
+constexpr uint64_t kDrawSize = 1 << 20;
+
+thread_local BudgetScope* innermost = nullptr;
+
+}  // namespace
+
+std::shared_ptr<MemoryBudget> MemoryBudget::create(uint64_t limit) {
+  return {new MemoryBudget(limit), [](MemoryBudget* budget) { budget->give_back(kHeld); }};
+}
+
+bool MemoryBudget::try_draw(uint64_t bytes) {
+  uint64_t before = used_.load(std::memory_order_relaxed);
+  do {
+    if ((before & ~kHeld) + bytes > limit_) return false;
+  } while (!used_.compare_exchange_weak(before, before + bytes, std::memory_order_relaxed));
+  return true;
+}
+
+void MemoryBudget::give_back(uint64_t bytes) {
+  if (bytes != 0 && used_.fetch_sub(bytes, std::memory_order_acq_rel) == bytes) delete this;
+}
+
+MemoryBudget* MemoryBudget::charge_current(uint64_t bytes) {
+  BudgetScope* scope = innermost;
+  if (!scope || !scope->budget_) return nullptr;
+  MemoryBudget* budget = scope->budget_;
+  if (scope->drawn_ >= bytes) {
+    scope->drawn_ -= bytes;
+  } else if (budget->try_draw(bytes + kDrawSize)) {
+    scope->drawn_ += kDrawSize;
+  } else if (budget->try_draw(bytes - scope->drawn_)) {
+    scope->drawn_ = 0;
+  } else {
+    throw SqlError(ErrorCode::kOutOfMemory,
+                   "out of memory: {} more bytes are needed, and {} of the {} allowed are in use",
+                   bytes, budget->used(), budget->limit_.load())
+        .with_hint("raise memory_limit");
+  }
+  return budget;
+}
+
+void MemoryBudget::credit(uint64_t bytes) {
+  BudgetScope* scope = innermost;
+  if (scope && scope->budget_ == this && scope->drawn_ + bytes <= 2 * kDrawSize) {
+    scope->drawn_ += bytes;
+  } else {
+    give_back(bytes);
+  }
+}
+
+BudgetScope::BudgetScope(MemoryBudget* budget)
+    : budget_(budget), outer_(std::exchange(innermost, this)) {}
+
+BudgetScope::~BudgetScope() {
+  innermost = outer_;
+  if (budget_) budget_->give_back(drawn_);
+}
+
+MemoryBudget* BudgetScope::current() { return innermost ? innermost->budget_ : nullptr; }
+
+}  // namespace swathe

@@ -1,0 +1,58 @@
+// Counts a database's memory against its limit.
+//
+// An allocation is charged to the budget whose BudgetScope is open on the allocating thread, and is
+// credited back wherever and whenever it is freed. A scope draws from the budget a megabyte at a
+// time, so that workers do not contend for one counter.
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+#include <memory>
+
+namespace swathe {
+
+class MemoryBudget {
+ public:
+  /// The budget outlives the returned pointer for as long as any memory is charged to it.
+  static std::shared_ptr<MemoryBudget> create(uint64_t limit);
+
+  void set_limit(uint64_t limit) { limit_ = limit; }
+  uint64_t used() const { return used_ & ~kHeld; }
+
+  /// Charges the current scope's budget, if any, and returns it. Throws if the limit is reached.
+  static MemoryBudget* charge_current(uint64_t bytes);
+  /// Undoes a charge.
+  void credit(uint64_t bytes);
+
+ private:
+  friend class BudgetScope;
+  static constexpr uint64_t kHeld = uint64_t{1} << 63;
+
+  explicit MemoryBudget(uint64_t limit) : limit_(limit) {}
+  bool try_draw(uint64_t bytes);
+  void give_back(uint64_t bytes);
+
+  std::atomic<uint64_t> limit_;
+  std::atomic<uint64_t> used_ = kHeld;  ///< Doubles as the reference count.
+};
+
+/// Makes `budget`, which may be null, the one that this thread's allocations are charged to.
+class BudgetScope {
+ public:
+  explicit BudgetScope(MemoryBudget* budget);
+  ~BudgetScope();
+  BudgetScope(const BudgetScope&) = delete;
+  BudgetScope& operator=(const BudgetScope&) = delete;
+
+  /// The budget of the innermost scope on this thread, or null.
+  static MemoryBudget* current();
+
+ private:
+  friend class MemoryBudget;
+
+  MemoryBudget* budget_;
+  BudgetScope* outer_;
+  uint64_t drawn_ = 0;  ///< Taken from the budget and not yet used.
+};
+
+}  // namespace swathe

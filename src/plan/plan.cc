@@ -1,0 +1,74 @@
+#include "plan/plan.h"
+
+namespace swathe {
+namespace {
+
+void append(std::vector<Column>& to, const PlanPtr& plan) {
+  to.insert(to.end(), plan->columns().begin(), plan->columns().end());
+}
+
+template <class T>
+std::vector<Column> output_of(const T& node) {
+  if constexpr (requires { node.columns; }) {
+    return node.columns;
+  } else {
+    return node.input->columns();
+  }
+}
+
+std::vector<Column> output_of(const Project& project) {
+  std::vector<Column> columns;
+  for (const NamedExpr& named : project.exprs) columns.push_back(named.column);
+  return columns;
+}
+
+std::vector<Column> output_of(const Join& join) {
+  if (join.kind == JoinKind::kRightSemi || join.kind == JoinKind::kRightAnti) {
+    return join.right->columns();
+  }
+  std::vector<Column> columns = join.left->columns();
+  if (join.kind == JoinKind::kMark) {
+    columns.push_back(join.mark);
+  } else if (join.kind != JoinKind::kSemi && join.kind != JoinKind::kAnti) {
+    append(columns, join.right);
+  }
+  return columns;
+}
+
+std::vector<Column> output_of(const Apply& apply) {
+  std::vector<Column> columns = apply.input->columns();
+  if (apply.kind == ApplyKind::kLateral || apply.kind == ApplyKind::kLeftLateral) {
+    append(columns, apply.subquery);
+  } else {
+    columns.push_back(apply.result);
+  }
+  return columns;
+}
+
+std::vector<Column> output_of(const Aggregate& aggregate) {
+  std::vector<Column> columns;
+  for (const NamedExpr& key : aggregate.keys) columns.push_back(key.column);
+  for (const AggregateCall& call : aggregate.calls) columns.push_back(call.column);
+  return columns;
+}
+
+}  // namespace
+
+Plan::Plan(Node node, double estimated_rows)
+    : node_(std::move(node)),
+      columns_(std::visit([](const auto& typed) { return output_of(typed); }, node_)),
+      estimated_rows_(estimated_rows) {}
+
+std::vector<PlanPtr> Plan::inputs() const {
+  if (const auto* join = as<Join>()) return {join->left, join->right};
+  if (const auto* apply = as<Apply>()) return {apply->input, apply->subquery};
+  if (const auto* all = as<UnionAll>()) return all->inputs;
+  return std::visit(
+      [](const auto& typed) -> std::vector<PlanPtr> {
+        if constexpr (requires { typed.input; }) return {typed.input};
+        return {};
+      },
+      node_);
+}
+
+}  // namespace swathe

@@ -1,0 +1,28 @@
+// Masks: one byte for each row, 0 or 1. Validity and booleans both have this form.
+#pragma once
+
+#include "vector/vector.h"
+
+namespace swathe {
+
+using Mask = std::span<const uint8_t>;
+
+uint32_t count_set(Mask mask);
+
+/// The positions that are set, in ascending order.
+Selection select_set(Mask mask);
+
+/// The elements of `rows` at the positions that are set.
+Selection keep_set(Rows rows, Mask mask);
+
+/// 0, 1, ..., size - 1.
+Selection all_rows(uint32_t size);
+
+/// A mask of the rows of `booleans`, in any encoding, that are TRUE rather than FALSE or NULL.
+Array<uint8_t> true_mask(const Vector& booleans);
+
+/// The validity, for Vector::set_validity, of `size` rows that are valid in both `a` and `b`.
+/// Either may be null.
+Owner both_valid(const Owner& a, const Owner& b, uint32_t size);
+
+}  // namespace swathe
