@@ -15,6 +15,10 @@ Selection select_set(Mask mask);
 /// The elements of `rows` at the positions that are set.
 Selection keep_set(Rows rows, Mask mask);
 
+/// The rows of `vector` at the positions that are set, of which there are `count`. Quicker than a
+/// gather unless they are few.
+Vector compress(const Vector& vector, Mask mask, uint32_t count);
+
 /// 0, 1, ..., size - 1.
 Selection all_rows(uint32_t size);
 

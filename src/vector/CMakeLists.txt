@@ -1,0 +1,1 @@
+swathe_layer(vector USES memory LIBRARIES PkgConfig::hwy)

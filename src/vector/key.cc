@@ -1,0 +1,88 @@
+#include "vector/key.h"
+
+#include "base/simd.h"
+#include "kernel/hash.h"
+#include "kernel/order.h"
+#include "vector/reshape.h"
+
+namespace swathe {
+namespace {
+
+void hash_column(const Vector& column, uint64_t* to);
+
+void hash_values(const Vector& column, uint64_t* to) {
+  const size_t size = column.size();
+  if (column.is_dictionary() && column.dictionary()->size() < size) {
+    const Array<uint64_t> entries(column.dictionary()->size());
+    hash_column(*column.dictionary(), entries.data());
+    return dispatch_integer(column.slot_physical(), [&]<class Code>() {
+      const Code* codes = column.data<Code>();
+      for (size_t i = 0; i < size; ++i) to[i] = entries[codes[i]];
+    });
+  }
+  const Vector flat = flatten(column);
+  dispatch_scalar(flat.physical(), [&]<class T>() {
+    const auto loop = [=, slots = flat.data<T>()] {
+      for (size_t i = 0; i < size; ++i) to[i] = hash_value(slots[i]);
+    };
+    if constexpr (sizeof(T) <= 8) return vectorized(loop);
+    loop();
+  });
+}
+
+void hash_column(const Vector& column, uint64_t* to) {
+  if (column.is_constant() && column.size() != 0) {
+    hash_column(flatten(column.slice(0, 1)), to);
+    std::fill(to + 1, to + column.size(), to[0]);
+    return;
+  }
+  hash_values(column, to);
+  if (!column.validity()) return;
+  vectorized([=, valid = column.validity(), size = size_t{column.size()}] {
+    for (size_t i = 0; i < size; ++i) to[i] = valid[i] ? to[i] : kNullHash;
+  });
+}
+
+/// Both are flat and of one width.
+void clear_where_slots_differ(const Vector& a, const Vector& b, uint8_t* same) {
+  dispatch_scalar(a.physical(), [&]<class T>() {
+    const auto loop = [=, x = a.data<T>(), y = b.data<T>(), size = size_t{a.size()}] {
+      for (size_t i = 0; i < size; ++i) same[i] &= is_equal(x[i], y[i]);
+    };
+    if constexpr (sizeof(T) <= 8) return vectorized(loop);
+    loop();
+  });
+}
+
+}  // namespace
+
+Array<uint64_t> hash_rows(std::span<const Vector> columns, uint32_t size) {
+  if (columns.empty()) return {size, 0};
+  const Array<uint64_t> hashes(size);
+  hash_column(columns[0], hashes.data());
+  if (columns.size() == 1) return hashes;
+  const Array<uint64_t> next(size);
+  for (const Vector& column : columns.subspan(1)) {
+    hash_column(column, next.data());
+    vectorized([to = hashes.data(), from = next.data(), size = size_t{size}] {
+      for (size_t i = 0; i < size; ++i) to[i] = combine_hashes(to[i], from[i]);
+    });
+  }
+  return hashes;
+}
+
+void clear_where_different(const Vector& a, const Vector& b, uint8_t* same) {
+  Vector x = flatten(a), y = flatten(b);
+  if (x.physical() != y.physical()) {
+    const Physical wider = std::max(x.physical(), y.physical());
+    x = with_width(x, wider), y = with_width(y, wider);
+  }
+  if (!x.validity() && !y.validity()) return clear_where_slots_differ(x, y, same);
+  const Array<uint8_t> equal(x.size(), 1);
+  clear_where_slots_differ(x, y, equal.data());
+  for (uint32_t i = 0; i < x.size(); ++i) {
+    same[i] &= x.is_null(i) == y.is_null(i) && (x.is_null(i) || equal[i]);
+  }
+}
+
+}  // namespace swathe

@@ -1,0 +1,169 @@
+#include "vector/reshape.h"
+
+#include <utility>
+
+#include "base/simd.h"
+
+namespace swathe {
+namespace {
+
+template <class T, class Index>
+void gather_slots(const T* __restrict from, const Index* __restrict rows, size_t size,
+                  T* __restrict to) {
+#pragma clang loop unroll_count(4) vectorize(disable)
+  for (size_t i = 0; i < size; ++i) to[i] = from[rows[i]];
+}
+
+/// A flat or dictionary vector's slots at `rows`, without its NULLs.
+template <class Index>
+Vector gather_slots(const Vector& vector, const Index* rows, uint32_t size) {
+  if (vector.slot_physical() == Physical::kStruct) {
+    const std::vector<uint32_t> wide(rows, rows + size);
+    std::vector<Vector> fields;
+    for (const Vector& field : vector.children()) fields.push_back(gather(field, wide));
+    return Vector::structure(size, std::move(fields));
+  }
+  Vector result = vector.allocate_like(size);
+  dispatch_width(vector.slot_physical(), [&]<class T>() {
+    gather_slots(vector.data<T>(), rows, size, result.mutable_data<T>());
+  });
+  return result;
+}
+
+Vector flatten_constant(const Vector& vector) {
+  Vector result = vector.allocate_like(vector.size());
+  dispatch_width(vector.physical(), [&]<class T>() {
+    std::fill_n(result.mutable_data<T>(), vector.size(), *vector.data<T>());
+  });
+  if (vector.is_null(0)) result.set_validity(Array<uint8_t>(vector.size(), 0).memory());
+  return result;
+}
+
+size_t long_string_bytes(const Vector& strings) {
+  size_t bytes = 0;
+  for (const String& string : std::span(strings.data<String>(), strings.size())) {
+    bytes += string.is_inline() ? 0 : string.size();
+  }
+  return bytes;
+}
+
+bool borrows_strings(const Vector& vector) {
+  return vector.is_flat() && vector.physical() == Physical::kString && vector.heap().owner &&
+         !vector.heap().durable;
+}
+
+}  // namespace
+
+Vector gather(const Vector& vector, Rows rows) {
+  if (vector.is_constant()) return vector.slice(0, rows.size());
+  Vector result = gather_slots(vector, rows.data(), rows.size());
+  if (vector.validity()) {
+    const Array<uint8_t> valid(rows.size());
+    gather_slots(vector.validity(), rows.data(), rows.size(), valid.data());
+    result.set_validity(valid.memory());
+  }
+  return result;
+}
+
+Batch gather(const Batch& batch, Rows rows) {
+  Batch result{static_cast<uint32_t>(rows.size())};
+  result.columns.reserve(batch.columns.size());
+  for (const Vector& column : batch.columns) result.columns.push_back(gather(column, rows));
+  return result;
+}
+
+Batch slice(const Batch& batch, uint32_t begin, uint32_t size) {
+  Batch result{size};
+  result.columns.reserve(batch.columns.size());
+  for (const Vector& column : batch.columns) result.columns.push_back(column.slice(begin, size));
+  return result;
+}
+
+Vector flatten(const Vector& vector) {
+  if (vector.is_flat()) return vector;
+  if (vector.is_constant()) return flatten_constant(vector);
+  Vector result = dispatch_integer(vector.slot_physical(), [&]<class Code>() {
+    return gather_slots(*vector.dictionary(), vector.data<Code>(), vector.size());
+  });
+  result.set_validity(vector.validity_memory());
+  return result;
+}
+
+Vector with_width(const Vector& integers, Physical physical) {
+  if (integers.is_dictionary()) return with_width(flatten(integers), physical);
+  if (integers.physical() == physical) return integers;
+  if (integers.is_constant()) {
+    return with_width(flatten(integers.slice(0, 1)), physical).repeat(0, integers.size());
+  }
+  Vector result = Vector::allocate(physical, integers.size());
+  dispatch_integer(integers.physical(), [&]<class From>() {
+    dispatch_integer(physical, [&]<class To>() {
+      vectorized([from = integers.data<From>(), to = result.mutable_data<To>(),
+                  size = size_t{integers.size()}] {
+        for (size_t i = 0; i < size; ++i) to[i] = static_cast<To>(from[i]);
+      });
+    });
+  });
+  result.set_range(integers.range());
+  result.set_validity(integers.validity_memory());
+  return result;
+}
+
+Range measure_range(const Vector& integers) {
+  if (integers.size() == 0) return {0, 0};
+  return dispatch_integer(integers.physical(), [&]<class T>() {
+    return vectorized([slots = integers.data<T>(), size = size_t{integers.size()}] {
+      T min = slots[0], max = slots[0];
+      for (size_t i = 0; i < size; ++i) {
+        min = slots[i] < min ? slots[i] : min;
+        max = slots[i] > max ? slots[i] : max;
+      }
+      return Range{min, max};
+    });
+  });
+}
+
+Vector own_strings(const Vector& vector) {
+  // A dictionary with more entries than there are rows would be mostly dead weight.
+  if (vector.is_dictionary() && borrows_strings(*vector.dictionary()) &&
+      vector.dictionary()->size() > std::max(vector.size(), 1024U)) {
+    return own_strings(flatten(vector));
+  }
+  if (!borrows_strings(vector)) return vector;
+  Vector result = vector.allocate_like(vector.size());
+  const Array<char> bytes(long_string_bytes(vector));
+  char* next = bytes.data();
+  std::transform(vector.data<String>(), vector.data<String>() + vector.size(),
+                 result.mutable_data<String>(), [&](const String& string) {
+                   if (string.is_inline()) return string;
+                   char* copy = std::exchange(next, next + string.size());
+                   __builtin_memcpy(copy, string.data(), string.size());
+                   return String(copy, string.size());
+                 });
+  result.set_heap({bytes.memory()});
+  result.set_validity(vector.validity_memory());
+  return result;
+}
+
+Batch own_strings(const Batch& batch) {
+  Batch result{batch.size};
+  for (const Vector& column : batch.columns) result.columns.push_back(own_strings(column));
+  return result;
+}
+
+Vector make_durable(Vector vector) {
+  if (!vector.is_dictionary()) vector.set_heap({vector.heap().owner, true});
+  return vector;
+}
+
+size_t estimate_bytes(const Batch& batch) {
+  size_t bytes = 0;
+  for (const Vector& column : batch.columns) {
+    if (!column.is_constant()) bytes += column.size() * width_of(column.slot_physical());
+    if (borrows_strings(column)) bytes += long_string_bytes(column);
+    bytes += estimate_bytes({0, {column.children().begin(), column.children().end()}});
+  }
+  return bytes;
+}
+
+}  // namespace swathe
