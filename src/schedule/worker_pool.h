@@ -22,6 +22,7 @@ enum class LaneState : uint8_t {
 using StepFunction = std::function<LaneState(uint32_t lane, uint32_t node)>;
 
 /// A job in progress. Destroying it stops further steps and waits for those that are running.
+/// It may outlive its pool. In a child process, a job from before the fork throws when it is used.
 class Job {
  public:
   virtual ~Job() = default;
@@ -48,6 +49,9 @@ class WorkerPool {
   /// Calls `task(i)` for each i below `count`, each as one step, and waits. A single task runs on
   /// the calling thread.
   void for_each(size_t count, const std::function<void(size_t)>& task);
+
+  /// Asks the system to keep these pages on a node.
+  void move_to_node(const void* start, size_t size, uint32_t node) const;
 
  private:
   class Impl;

@@ -1,0 +1,1 @@
+swathe_layer(storage USES vector schedule)
