@@ -1,0 +1,1 @@
+swathe_layer(plan USES expr storage)
