@@ -40,8 +40,8 @@ std::vector<unsigned> cores_first(hwloc_topology_t topology, hwloc_const_bitmap_
   std::vector<std::pair<unsigned, unsigned>> ranked;
   hwloc_obj_t unit = nullptr;
   hwloc_obj_t last_core = nullptr;
-  while ((unit = hwloc_get_next_obj_inside_cpuset_by_type(topology, processors, HWLOC_OBJ_PU,
-                                                          unit))) {
+  while (
+      (unit = hwloc_get_next_obj_inside_cpuset_by_type(topology, processors, HWLOC_OBJ_PU, unit))) {
     const bool shares_core = unit->parent == last_core && last_core->type == HWLOC_OBJ_CORE;
     ranked.emplace_back(shares_core ? ranked.back().first + 1 : 0, unit->os_index);
     last_core = unit->parent;

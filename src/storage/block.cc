@@ -1,0 +1,149 @@
+#include "storage/block.h"
+
+#include <array>
+#include <bit>
+
+#include "base/simd.h"
+#include "vector/reshape.h"
+
+namespace swathe {
+namespace {
+
+template <class To, class From>
+SWATHE_KERNEL To wrapping_add(From value, To addend) {
+  using Word = std::conditional_t<(sizeof(To) > 8), UInt128, uint64_t>;
+  return static_cast<To>(static_cast<Word>(value) + static_cast<Word>(addend));
+}
+
+uint32_t count_of(const BlockRows& which) { return which.rows ? which.rows->size() : which.size; }
+
+Vector read_slots(const Block& block, const BlockRows& which) {
+  Vector window = block.slots.slice(which.begin, which.size);
+  if (!which.rows) return window;
+  return gather(window, *which.rows);
+}
+
+Owner read_validity(const Block& block, const BlockRows& which) {
+  if (!block.has_nulls()) return nullptr;
+  const Owner window(block.slots.validity_memory(), block.slots.validity() + which.begin);
+  if (!which.rows) return window;
+  const Array<uint8_t> valid(which.rows->size());
+  std::ranges::transform(
+      *which.rows, valid.data(),
+      [all = block.slots.validity() + which.begin](uint32_t row) { return all[row]; });
+  return valid.memory();
+}
+
+template <class From, class To>
+void gather_and_add(const From* __restrict from, Rows rows, To base, To* __restrict to) {
+#pragma clang loop unroll_count(4) vectorize(disable)
+  for (size_t i = 0; i < rows.size(); ++i) to[i] = wrapping_add(from[rows[i]], base);
+}
+
+Vector read_offsets(const Block& block, const BlockRows& which) {
+  const Range range{block.slots.range().min + block.base, block.slots.range().max + block.base};
+  Vector result = Vector::allocate(narrowest(range), count_of(which));
+  result.set_range(range);
+  result.set_validity(read_validity(block, which));
+  if (!which.rows) {
+    add_and_convert(read_slots(block, which), block.base, result.physical(),
+                    result.mutable_data<void>());
+    return result;
+  }
+  dispatch_integer(block.slots.physical(), [&]<class From>() {
+    dispatch_integer(result.physical(), [&]<class To>() {
+      // A block has a base only if that makes it narrower than its values.
+      if constexpr (sizeof(From) < sizeof(To)) {
+        gather_and_add(block.slots.data<From>() + which.begin, *which.rows,
+                       static_cast<To>(block.base), result.mutable_data<To>());
+      }
+    });
+  });
+  return result;
+}
+
+/// What to keep of each part of a String, by its size; the last is for all that are not inline.
+struct StringMasks {
+  uint64_t prefix;
+  uint64_t tail;
+  uint64_t pointer;
+};
+
+constexpr auto kStringMasks = [] {
+  const auto low_bytes = [](int count) {
+    return count >= 8 ? ~uint64_t{0} : (uint64_t{1} << 8 * std::max(count, 0)) - 1;
+  };
+  std::array<StringMasks, String::kInlineSize + 2> masks{};
+  for (int size = 0; size <= int{String::kInlineSize}; ++size) {
+    masks[size] = {low_bytes(std::min(size, 4)), low_bytes(size - 4), 0};
+  }
+  masks.back() = {low_bytes(4), 0, low_bytes(8)};
+  return masks;
+}();
+
+/// String's constructor without its branches, which text of mixed lengths would mispredict. It
+/// reads 12 bytes whatever the size, relying on the padding after a block's bytes.
+SWATHE_KERNEL String padded_string(const char* data, uint32_t size) {
+  const StringMasks& keep = kStringMasks[std::min(size, String::kInlineSize + 1)];
+  return std::bit_cast<String>(Bytes16{{size | (load_unaligned<uint32_t>(data) & keep.prefix) << 32,
+                                        (load_unaligned<uint64_t>(data + 4) & keep.tail) |
+                                            (reinterpret_cast<uintptr_t>(data) & keep.pointer)}});
+}
+
+template <class Offset, class RowAt>
+void make_strings(const char* bytes, const Offset* starts, uint32_t count, RowAt row_at,
+                  String* __restrict out) {
+  constexpr uint32_t kPrefetchDistance = 24;
+  for (uint32_t i = 0; i < count; ++i) {
+    __builtin_prefetch(bytes + starts[row_at(std::min(i + kPrefetchDistance, count - 1))]);
+    const Offset* start = starts + row_at(i);
+    out[i] = padded_string(bytes + start[0], static_cast<uint32_t>(start[1] - start[0]));
+  }
+}
+
+Vector read_text(const Block& block, const BlockRows& which) {
+  Vector result = Vector::allocate(Physical::kString, count_of(which));
+  result.set_heap({block.bytes, true});
+  result.set_validity(read_validity(block, which));
+  dispatch_integer(block.slots.physical(), [&]<class Offset>() {
+    const auto make = [&](auto row_at) {
+      make_strings(static_cast<const char*>(block.bytes.get()),
+                   block.slots.data<Offset>() + which.begin, result.size(), row_at,
+                   result.mutable_data<String>());
+    };
+    if (which.rows) return make([rows = which.rows->data()](uint32_t i) { return rows[i]; });
+    make([](uint32_t i) { return i; });
+  });
+  return result;
+}
+
+}  // namespace
+
+Vector read_values(const Block& block, const BlockRows& which,
+                   const std::shared_ptr<const Vector>& dictionary) {
+  switch (block.form) {
+    case Block::Form::kValues: return read_slots(block, which);
+    case Block::Form::kOffsets: return read_offsets(block, which);
+    case Block::Form::kCodes: return Vector::encoded(read_slots(block, which), dictionary);
+    case Block::Form::kText: return read_text(block, which);
+  }
+  SWATHE_UNREACHABLE();
+}
+
+StoredIntegers read_stored_integers(const Block& block, const BlockRows& which) {
+  SWATHE_CHECK(block.form == Block::Form::kValues || block.form == Block::Form::kOffsets);
+  return {read_slots(block, which), block.base};
+}
+
+void add_and_convert(const Vector& integers, int64_t addend, Physical physical, void* out) {
+  dispatch_integer(integers.physical(), [&]<class From>() {
+    dispatch_integer(physical, [&]<class To>() {
+      vectorized([from = integers.data<From>(), to = static_cast<To*>(out),
+                  size = size_t{integers.size()}, addend = static_cast<To>(addend)] {
+        for (size_t i = 0; i < size; ++i) to[i] = wrapping_add(from[i], addend);
+      });
+    });
+  });
+}
+
+}  // namespace swathe

@@ -1,0 +1,43 @@
+// A stretch of one column of a table, in its stored form. Immutable.
+#pragma once
+
+#include "storage/source.h"
+
+namespace swathe {
+
+inline constexpr uint32_t kBlockRows = 32'768;
+
+struct Block {
+  enum class Form : uint8_t {
+    kValues,   ///< `slots` are the values.
+    kOffsets,  ///< Each value is `base` plus its slot.
+    kCodes,    ///< `slots` are codes into the column's dictionary.
+    kText,     ///< `slots` are where each string starts in `bytes`; one more marks the end.
+  };
+
+  Form form = Form::kValues;
+  /// Flat, with the NULLs. Integers are as narrow as they can be, and have their exact range.
+  Vector slots;
+  int64_t base = 0;
+  Owner bytes;
+  SplitBounds bounds;
+
+  bool has_nulls() const { return slots.validity() != nullptr; }
+};
+
+/// Some rows of a block: `size` of them from `begin`, or only `rows`, counted from there.
+struct BlockRows {
+  uint32_t begin;
+  uint32_t size;
+  const Selection* rows = nullptr;
+};
+
+/// `dictionary` is the column's, if it has one.
+Vector read_values(const Block& block, const BlockRows& which,
+                   const std::shared_ptr<const Vector>& dictionary);
+StoredIntegers read_stored_integers(const Block& block, const BlockRows& which);
+
+/// Writes flat `integers`, each plus `addend`, at another width. What does not fit wraps around.
+void add_and_convert(const Vector& integers, int64_t addend, Physical physical, void* out);
+
+}  // namespace swathe

@@ -1,0 +1,68 @@
+// A table in memory: one immutable version of it. TableBuilder makes the next.
+//
+// Rows are cut into groups, each with one block for every column. Versions share the groups that
+// they have in common. Either all blocks of a text column are codes into its dictionary, or none.
+#pragma once
+
+#include <mutex>
+
+#include "storage/block.h"
+#include "storage/distinct_sketch.h"
+#include "storage/text_dictionary.h"
+
+namespace swathe {
+
+struct RowGroup {
+  uint32_t size = 0;  ///< From 1 to kBlockRows.
+  uint32_t node = 0;  ///< The NUMA node that wrote it.
+  std::vector<Block> blocks;
+};
+
+using RowGroupPtr = std::shared_ptr<const RowGroup>;
+
+/// What holds for a whole column.
+struct ColumnSummary {
+  Range range = Range::none();
+  bool nullable = false;
+  /// Not kept up while the column has a dictionary.
+  DistinctSketch sketch;
+  /// Both null if the column has none. `entries` is this version's snapshot.
+  std::shared_ptr<TextDictionary> dictionary;
+  std::shared_ptr<const Vector> entries;
+};
+
+class Table final : public Source {
+ public:
+  Table(Schema schema, std::vector<ColumnSummary> columns, std::vector<RowGroupPtr> groups);
+
+  const std::vector<ColumnSummary>& columns() const { return columns_; }
+  const std::vector<RowGroupPtr>& groups() const { return groups_; }
+  std::span<const RowGroupPtr> groups_of(size_t split) const;
+
+  const Schema& schema() const override { return schema_; }
+  uint64_t row_count() const override { return row_count_; }
+  size_t split_count() const override { return split_starts_.size() - 1; }
+  /// The reader must not outlive the table.
+  std::unique_ptr<SplitReader> make_reader() const override;
+  uint32_t home_node(size_t split) const override { return groups_of(split)[0]->node; }
+  SplitBounds bounds(size_t split, size_t column) const override;
+  ColumnStatistics statistics(size_t column) const override;
+  Vector sample(size_t column) const override;
+
+ private:
+  void cut_into_splits();
+  Vector read_sample(size_t column) const;
+
+  Schema schema_;
+  std::vector<ColumnSummary> columns_;
+  std::vector<RowGroupPtr> groups_;
+  std::vector<size_t> split_starts_;  ///< Each split's first group, then the number of groups.
+  uint64_t row_count_ = 0;
+
+  mutable std::mutex samples_mutex_;
+  mutable std::vector<std::optional<Vector>> samples_;
+};
+
+SourcePtr make_empty_table(Schema schema);
+
+}  // namespace swathe

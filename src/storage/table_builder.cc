@@ -1,0 +1,204 @@
+#include "storage/table_builder.h"
+
+#include <atomic>
+#include <utility>
+
+namespace swathe {
+namespace {
+
+/// A last group of up to this many rows is rewritten by every insert.
+constexpr uint64_t kTinyGroupRows = 256;
+
+bool is_text(const Field& field) { return physical_for(field.type) == Physical::kString; }
+
+// The gap between these two keeps a growing column from changing its form back and forth.
+
+bool should_keep_dictionary(uint32_t entries, uint64_t rows) {
+  return entries <= 256 || entries <= rows / 2;
+}
+
+bool should_try_dictionary(double distinct, uint64_t rows) {
+  return distinct <= 0.75 * TextDictionary::kCapacity && 3 * distinct <= static_cast<double>(rows);
+}
+
+struct Run {
+  std::vector<RowGroupPtr> groups;
+  uint64_t rows = 0;
+};
+
+/// Joins each small group to its neighbours, so that only the last run can be small.
+std::vector<Run> plan_runs(std::vector<RowGroupPtr> groups) {
+  std::vector<Run> runs;
+  for (RowGroupPtr& group : groups) {
+    const bool joins =
+        !runs.empty() &&
+        (runs.back().rows < kSmallGroupRows ||
+         (group->size < kSmallGroupRows && runs.back().rows + group->size <= kBlockRows));
+    if (!joins) runs.emplace_back();
+    runs.back().rows += group->size;
+    runs.back().groups.push_back(std::move(group));
+  }
+  return runs;
+}
+
+}  // namespace
+
+TableBuilder::TableBuilder(const Table& base, WorkerPool& pool, const Cancellation& cancellation)
+    : schema_(base.schema()),
+      pool_(pool),
+      cancellation_(cancellation),
+      columns_(base.columns()),
+      groups_(base.groups()),
+      row_count_(base.row_count()) {
+  for (size_t column = 0; column < schema_.size(); ++column) {
+    if (row_count_ == 0 && is_text(schema_[column])) {
+      columns_[column].dictionary = std::make_shared<TextDictionary>();
+    }
+  }
+}
+
+std::unique_ptr<GroupWriter> TableBuilder::make_writer() const {
+  return std::make_unique<GroupWriter>(schema_, columns_, pool_);
+}
+
+void TableBuilder::retire(GroupWriter& writer) {
+  const std::lock_guard lock(sketches_mutex_);
+  for (size_t column = 0; column < columns_.size(); ++column) {
+    columns_[column].sketch.merge(writer.encoder(column).sketch());
+  }
+}
+
+SourcePtr TableBuilder::finish(std::vector<RowGroupPtr> added) && {
+  for (const RowGroupPtr& group : added) summarize(*group);
+  take_snapshots();
+  if (!added.empty()) {
+    reopen_tail(added);
+    const size_t first_new_group = groups_.size();
+    append_merged(std::move(added));
+    choose_text_forms(first_new_group);
+  }
+  return std::make_shared<Table>(schema_, std::move(columns_), std::move(groups_));
+}
+
+void TableBuilder::summarize(const RowGroup& group) {
+  row_count_ += group.size;
+  for (size_t column = 0; column < columns_.size(); ++column) {
+    const Block& block = group.blocks[column];
+    ColumnSummary& summary = columns_[column];
+    summary.nullable |= block.has_nulls();
+    if (schema_[column].type.is_integer_backed() && !block.bounds.all_null) {
+      summary.range =
+          summary.range.unite({block.bounds.min.as_integer(), block.bounds.max.as_integer()});
+    }
+  }
+}
+
+// The small groups at a table's end each have over twice the rows of the next. So there are only a
+// few, and however small the inserts are, a row that has left the last one moves only a few times.
+void TableBuilder::reopen_tail(std::vector<RowGroupPtr>& added) {
+  uint64_t rows = 0;
+  for (const RowGroupPtr& group : added) rows += group->size;
+  while (!groups_.empty() && groups_.back()->size < kSmallGroupRows &&
+         groups_.back()->size <= std::max(2 * rows, kTinyGroupRows)) {
+    rows += groups_.back()->size;
+    added.insert(added.begin(), std::move(groups_.back()));
+    groups_.pop_back();
+  }
+}
+
+void TableBuilder::append_merged(std::vector<RowGroupPtr> added) {
+  std::vector<Run> runs = plan_runs(std::move(added));
+  std::vector<Run*> merges;
+  for (Run& run : runs) {
+    if (run.groups.size() > 1) merges.push_back(&run);
+  }
+  write_in_parallel(merges.size(), [&](size_t i, GroupWriter& writer) {
+    for (const RowGroupPtr& group : merges[i]->groups) {
+      Batch batch{group->size};
+      for (size_t column = 0; column < columns_.size(); ++column) {
+        batch.columns.push_back(read_all(*group, column));
+      }
+      writer.add(std::move(batch));
+    }
+    merges[i]->groups = writer.flush();
+  });
+  for (const Run& run : runs) groups_.insert(groups_.end(), run.groups.begin(), run.groups.end());
+  take_snapshots();
+}
+
+void TableBuilder::choose_text_forms(size_t first_new_group) {
+  std::vector<size_t> gaining;
+  for (size_t column = 0; column < columns_.size(); ++column) {
+    ColumnSummary& summary = columns_[column];
+    if (is_text(schema_[column]) && !summary.dictionary &&
+        should_try_dictionary(summary.sketch.estimate(), row_count_)) {
+      summary.dictionary = std::make_shared<TextDictionary>();
+      gaining.push_back(column);
+    }
+  }
+  recode(gaining);
+
+  std::vector<size_t> losing;
+  for (size_t column = 0; column < columns_.size(); ++column) {
+    ColumnSummary& summary = columns_[column];
+    if (summary.dictionary && !(is_coded(column, gaining.empty() ? first_new_group : 0) &&
+                                should_keep_dictionary(summary.entries->size(), row_count_))) {
+      summary.dictionary = nullptr;
+      losing.push_back(column);
+    }
+  }
+  recode(losing);
+}
+
+bool TableBuilder::is_coded(size_t column, size_t first_group) const {
+  return std::all_of(groups_.begin() + first_group, groups_.end(), [&](const RowGroupPtr& group) {
+    return group->blocks[column].form == Block::Form::kCodes;
+  });
+}
+
+void TableBuilder::recode(const std::vector<size_t>& columns) {
+  if (columns.empty()) return;
+  write_in_parallel(groups_.size(), [&](size_t i, GroupWriter& writer) {
+    RowGroup group = *groups_[i];
+    for (const size_t column : columns) {
+      const bool has_codes = group.blocks[column].form == Block::Form::kCodes;
+      if (has_codes == (columns_[column].dictionary != nullptr)) continue;
+      const Vector values = read_all(group, column);
+      group.blocks[column] = writer.encoder(column).encode({&values, 1}, group.size);
+    }
+    groups_[i] = std::make_shared<const RowGroup>(std::move(group));
+  });
+  take_snapshots();
+}
+
+void TableBuilder::take_snapshots() {
+  for (ColumnSummary& summary : columns_) {
+    summary.entries = summary.dictionary
+                          ? std::make_shared<const Vector>(summary.dictionary->snapshot())
+                          : nullptr;
+  }
+}
+
+Vector TableBuilder::read_all(const RowGroup& group, size_t column) const {
+  return read_values(group.blocks[column], {0, group.size}, columns_[column].entries);
+}
+
+void TableBuilder::write_in_parallel(size_t count,
+                                     const std::function<void(size_t, GroupWriter&)>& task) {
+  std::vector<std::unique_ptr<GroupWriter>> writers(std::min<size_t>(count, pool_.thread_count()));
+  for (auto& writer : writers) writer = make_writer();
+  std::atomic<size_t> cursor = 0;
+  const auto step = [&](uint32_t lane, uint32_t node) {
+    cancellation_.check();
+    const size_t index = cursor++;
+    if (index >= count) return LaneState::kDone;
+    writers[lane]->set_node(node);
+    task(index, *writers[lane]);
+    return LaneState::kReady;
+  };
+  if (count == 1) step(0, 0);
+  if (count > 1) pool_.start(writers.size(), step)->wait();
+  for (const auto& writer : writers) retire(*writer);
+}
+
+}  // namespace swathe
