@@ -1,0 +1,92 @@
+#include "io/arrow/format.h"
+
+#include <bit>
+#include <cstdio>
+
+#include "vector/arrow_abi.h"
+
+namespace swathe {
+namespace {
+
+using Layout = ArrowFormat::Layout;
+
+ArrowFormat integer_format(Type type, uint32_t width, bool is_unsigned = false) {
+  const auto physical = static_cast<Physical>(std::countr_zero(width));
+  return {Layout::kInteger, std::move(type), width, {physical, is_unsigned}};
+}
+
+/// "d:precision,scale" and then, unless it is 128, ",bits".
+ArrowFormat decimal_format(const std::string& text) {
+  int precision = 0, scale = 0, bits = 128;
+  if (std::sscanf(text.c_str(), "d:%5d,%5d,%5d", &precision, &scale, &bits) < 2) return {};
+  if (precision < 1 || scale < 0 || std::max(precision, scale) > Type::kMaxPrecision) return {};
+  const Type type = Type::decimal(std::max(precision, scale), scale);
+  if (bits == 256) return {Layout::kDecimal256, type, 32};
+  return bits == 32 || bits == 64 || bits == 128 ? integer_format(type, bits / 8) : ArrowFormat{};
+}
+
+/// "t", the kind and the unit, then for a timestamp ":" and any time zone.
+ArrowFormat time_format(std::string_view text) {
+  const char kind = text[1], unit = text[2];
+  const auto with_unit = [unit](TypeId id) { return unit == 'n' ? Type::nanoseconds(id) : id; };
+  const int64_t multiplier = unit == 's' ? 1'000'000 : unit == 'm' ? 1000 : 1;
+  ArrowFormat format;
+  if (kind == 't') {
+    format = integer_format(with_unit(TypeId::kTime), multiplier == 1 ? 8 : 4);
+  } else if (kind == 's') {
+    format =
+        integer_format(with_unit(text.size() > 4 ? TypeId::kTimestampTz : TypeId::kTimestamp), 8);
+  } else if (kind == 'D') {
+    format = {.layout = Layout::kDuration,
+              .type = TypeId::kInterval,
+              .width = 8,
+              .nanoseconds = unit == 'n'};
+  }
+  format.integers.multiplier = multiplier;
+  return format;
+}
+
+ArrowFormat value_format(const std::string& text) {
+  static const std::pair<std::string_view, ArrowFormat> kFixed[] = {
+      {"n", {Layout::kNull}},
+      {"b", {Layout::kBits, TypeId::kBoolean}},
+      {"e", {Layout::kHalf, TypeId::kReal, 2}},
+      {"f", {Layout::kFloating, TypeId::kReal, 4}},
+      {"g", {Layout::kFloating, TypeId::kDouble, 8}},
+      {"u", {Layout::kOffsetString, TypeId::kText, 4}},
+      {"U", {Layout::kOffsetString, TypeId::kText, 8}},
+      {"vu", {Layout::kViewString, TypeId::kText, 16}},
+      {"z", {Layout::kOffsetString, TypeId::kBytea, 4}},
+      {"Z", {Layout::kOffsetString, TypeId::kBytea, 8}},
+      {"vz", {Layout::kViewString, TypeId::kBytea, 16}},
+      {"tdD", integer_format(TypeId::kDate, 4)},
+      {"tdm", {Layout::kDateMillis, TypeId::kDate, 8}},
+      {"tiM", {Layout::kMonths, TypeId::kInterval, 4}},
+      {"tiD", {Layout::kDaysAndMillis, TypeId::kInterval, 8}},
+      {"tin", {Layout::kMonthsDaysAndNanos, TypeId::kInterval, 16}},
+  };
+  for (const auto& [name, format] : kFixed) {
+    if (name == text) return format;
+  }
+  if (const size_t i = std::string_view("cCsSiIlL").find(text); text.size() == 1 && i < 8) {
+    const uint32_t width = 1U << i / 2;
+    return integer_format(integer_type(width, i % 2 == 1), width, i % 2 == 1);
+  }
+  if (uint32_t width = 0; std::sscanf(text.c_str(), "w:%9u", &width) == 1) {
+    return {Layout::kFixedString, TypeId::kBytea, width};
+  }
+  if (text.starts_with("d:")) return decimal_format(text);
+  return text.size() >= 3 && text[0] == 't' ? time_format(text) : ArrowFormat{};
+}
+
+}  // namespace
+
+ArrowFormat parse_format(const ArrowSchema& schema) {
+  const ArrowSchema& values = schema.dictionary ? *schema.dictionary : schema;
+  ArrowFormat format = values.dictionary ? ArrowFormat{} : value_format(values.format);
+  if (schema.dictionary) format.codes = value_format(schema.format).integers;
+  format.text = values.format;
+  return format;
+}
+
+}  // namespace swathe

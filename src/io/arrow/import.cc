@@ -1,0 +1,179 @@
+#include "io/arrow/import.h"
+
+#include <cstring>
+
+#include "vector/arrow_abi.h"
+#include "vector/mask.h"
+#include "vector/reshape.h"
+
+namespace swathe {
+namespace {
+
+using Layout = ArrowFormat::Layout;
+
+Array<uint8_t> read_bits(const void* buffer, ArrowRows rows) {
+  const auto* bits = static_cast<const uint8_t*>(buffer);
+  if (!rows.picked) return expand_bits(bits, rows.first, rows.count);
+  return generate_array(
+      rows.count, [=](uint32_t i) -> uint8_t { return bits[rows[i] / 8] >> rows[i] % 8 & 1; });
+}
+
+/// The rows' values side by side, with zeros where `valid`, if given, says NULL.
+Owner read_slots(const void* buffer, size_t width, ArrowRows rows, const uint8_t* valid,
+                 const Owner& owner) {
+  const char* first = static_cast<const char*>(buffer) + rows.first * width;
+  if (!rows.picked && !valid) return {owner, first};
+  const Selection all = rows.picked ? Selection() : all_rows(rows.count);
+  const Array<char> slots =
+      pick_slots(first, width, rows.picked ? Rows(rows.picked, rows.count) : Rows(all));
+  if (valid) {
+    dispatch_size(width, [=, out = slots.data()](auto size) {
+      for (size_t i = 0; i < rows.count; ++i) {
+        if (!valid[i]) std::memset(out + i * size, 0, size);
+      }
+    });
+  }
+  return slots.memory();
+}
+
+template <class Offset>
+Vector read_offset_strings(const ArrowArray& array, ArrowRows rows) {
+  const auto* offsets = static_cast<const char*>(array.buffers[1]);
+  const auto* bytes = static_cast<const char*>(array.buffers[2]);
+  return generate(rows.count, [=](uint32_t i) {
+    const auto begin = load_unaligned<Offset>(offsets + rows[i] * sizeof(Offset));
+    const uint64_t size = load_unaligned<Offset>(offsets + (rows[i] + 1) * sizeof(Offset)) - begin;
+    if (size > INT32_MAX) throw SqlError(ErrorCode::kLimitExceeded, "a string exceeds 2 GiB");
+    return String(bytes + begin, size);
+  });
+}
+
+/// A view is a String, but for a buffer's number and an offset in place of the pointer.
+Vector read_view_strings(const ArrowArray& array, const char* views, uint32_t count) {
+  return generate(count, [views, buffers = array.buffers + 2](size_t i) {
+    const char* view = views + 16 * i;
+    const auto size = load_unaligned<uint32_t>(view);
+    if (size <= String::kInlineSize) return String(view + 4, size);
+    const auto* buffer = static_cast<const char*>(buffers[load_unaligned<uint32_t>(view + 8)]);
+    return String(buffer + load_unaligned<uint32_t>(view + 12), size);
+  });
+}
+
+int64_t whole_microseconds(int64_t nanoseconds) {
+  if (nanoseconds % 1000 != 0) {
+    throw SqlError(ErrorCode::kNotSupported, "an INTERVAL cannot hold fractions of a microsecond");
+  }
+  return nanoseconds / 1000;
+}
+
+Interval load_interval(const ArrowFormat& format, const char* slot) {
+  const auto word = [slot](size_t i) { return load_unaligned<int32_t>(slot + 4 * i); };
+  switch (format.layout) {
+    case Layout::kMonths: return {word(0), 0, 0};
+    case Layout::kDaysAndMillis: return {0, word(0), word(1) * int64_t{1000}};
+    case Layout::kMonthsDaysAndNanos:
+      return {word(0), word(1), whole_microseconds(load_unaligned<int64_t>(slot + 8))};
+    default: break;
+  }
+  auto ticks = load_unaligned<int64_t>(slot);
+  if (__builtin_mul_overflow(ticks, format.integers.multiplier, &ticks)) {
+    throw SqlError(ErrorCode::kDatetimeOverflow, "a value is out of range for INTERVAL");
+  }
+  return {0, 0, format.nanoseconds ? whole_microseconds(ticks) : ticks};
+}
+
+Vector read_fixed(const ArrowFormat& format, const ArrowArray& array, uint32_t count,
+                  const Owner& slots) {
+  const auto* in = static_cast<const char*>(slots.get());
+  const size_t width = format.width;
+  switch (format.layout) {
+    case Layout::kInteger: {
+      const Vector integers = import_integers(format.integers, format.type, count, slots);
+      const bool shared = integers.data<char>() == in && width <= 8;
+      return shared ? integers : narrow(integers);
+    }
+    case Layout::kDecimal256:  // With at most 38 digits, the upper half only repeats the sign.
+      return generate_integers(format.type, count,
+                               [=](size_t i) { return load_unaligned<Int128>(in + i * width); });
+    case Layout::kDateMillis:
+      return generate_integers(format.type, count, [=](size_t i) {
+        constexpr int64_t kMillisPerDay = kMicrosPerDay / 1000;
+        const auto millis = load_unaligned<int64_t>(in + i * width);
+        return millis / kMillisPerDay - (millis % kMillisPerDay < 0);
+      });
+    case Layout::kFloating: return view_slots(physical_for(format.type), count, slots);
+    case Layout::kHalf: return import_halves(count, in);
+    case Layout::kViewString: return read_view_strings(array, in, count);
+    default:
+      return generate(count, [&](size_t i) { return load_interval(format, in + i * width); });
+  }
+}
+
+Vector read_values(const ArrowFormat& format, const ArrowArray& array, ArrowRows rows,
+                   const uint8_t* valid, const Owner& owner) {
+  switch (format.layout) {
+    case Layout::kBits: return Vector::booleans(read_bits(array.buffers[1], rows));
+    case Layout::kOffsetString:
+      return format.width == 4 ? read_offset_strings<int32_t>(array, rows)
+                               : read_offset_strings<int64_t>(array, rows);
+    case Layout::kFixedString:
+      return generate(rows.count, [&, in = static_cast<const char*>(array.buffers[1])](uint32_t i) {
+        return String(in + rows[i] * format.width, format.width);
+      });
+    default:
+      if (format.type.is_floating()) valid = nullptr;
+      return read_fixed(format, array, rows.count,
+                        read_slots(array.buffers[1], format.width, rows, valid, owner));
+  }
+}
+
+}  // namespace
+
+Vector import_values(const ArrowFormat& format, const ArrowArray& array, ArrowRows rows,
+                     const Owner& owner) {
+  if (format.layout == Layout::kNull) return Vector::constant(Value::null(format.type), rows.count);
+  rows.first += array.offset;
+  Array<uint8_t> validity;
+  if (array.null_count != 0 && array.buffers[0]) validity = read_bits(array.buffers[0], rows);
+  if (count_set(validity) == rows.count) validity = {};
+
+  Vector values = read_values(format, array, rows, validity.data(), owner);
+  values.set_validity(validity.memory());
+  if (values.physical() == Physical::kString) values.set_heap({owner, true});
+  return values;
+}
+
+ArrowDictionary import_dictionary(const ArrowFormat& format, const ArrowArray& values,
+                                  const Owner& owner) {
+  if (values.length > INT32_MAX) {
+    throw SqlError(ErrorCode::kLimitExceeded, "a dictionary has over {} entries", INT32_MAX);
+  }
+  const auto size = static_cast<uint32_t>(values.length);
+  Vector entries = flatten(size == 0 ? Vector::constant(Value::null(format.type), 1)
+                                     : import_values(format, values, {0, size}, owner));
+  Owner validity = entries.validity_memory();
+  entries.set_validity(nullptr);
+  return {std::make_shared<const Vector>(std::move(entries)), std::move(validity)};
+}
+
+Vector import_encoded(const ArrowFormat& format, const ArrowArray& codes, ArrowRows rows,
+                      const ArrowDictionary& dictionary, const Owner& owner) {
+  const auto width = static_cast<uint32_t>(width_of(format.codes->physical));
+  Vector found =
+      import_values({Layout::kInteger, TypeId::kBigInt, width, *format.codes}, codes, rows, owner);
+  const uint32_t size = dictionary.entries->size();
+  if (!Range{0, size - 1}.contains(found.range())) {
+    throw SqlError(ErrorCode::kCorruptData, "a dictionary code is out of range");
+  }
+  found = narrow(found);
+  if (dictionary.validity) {
+    const auto entry_is_valid =
+        std::make_shared<const Vector>(Vector::view(Physical::kInt8, size, dictionary.validity));
+    const auto valid = std::make_shared<Vector>(flatten(Vector::encoded(found, entry_is_valid)));
+    found.set_validity(
+        both_valid(found.validity_memory(), {valid, valid->data<void>()}, rows.count));
+  }
+  return Vector::encoded(found, dictionary.entries);
+}
+
+}  // namespace swathe

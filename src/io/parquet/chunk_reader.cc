@@ -1,0 +1,190 @@
+#include "io/parquet/chunk_reader.h"
+
+#include <parquet/types.h>
+
+#include "base/simd.h"
+#include "io/pieces.h"
+#include "vector/mask.h"
+#include "vector/reshape.h"
+
+namespace swathe {
+namespace {
+
+constexpr uint32_t kMaxSharedEntries = 1024;
+
+/// Picking one value out of a page costs about as much as unpacking this many.
+constexpr uint32_t kPickCost = 8;
+
+/// Narrow codes into a dictionary of `size` entries.
+Vector as_codes(Vector codes, uint32_t size) {
+  codes.set_range({0, std::max(size, 1u) - 1});
+  return narrow(codes);
+}
+
+/// For each row, the place of its value among the `count` that are not NULL. A NULL row gets a
+/// neighbour's.
+Selection value_places(Mask validity, uint32_t count) {
+  Selection places(validity.size());
+  uint32_t* out = places.data();
+  uint32_t next = 0;
+  for (const uint8_t valid : validity) {
+    *out++ = std::min(next, count - 1);
+    next += valid;
+  }
+  return places;
+}
+
+uint32_t largest(Rows codes) {
+  return vectorized([codes] {
+    uint32_t max = 0;
+    for (const uint32_t code : codes) max = std::max(max, code);
+    return max;
+  });
+}
+
+}  // namespace
+
+ChunkDictionary DictionarySharer::share(const Vector& strings) {
+  const uint32_t size = strings.size();
+  const auto unchanged = [size](std::shared_ptr<const Vector> entries) -> ChunkDictionary {
+    return {as_codes(Vector::view(Physical::kInt32, size, all_rows(size).memory()), size),
+            std::move(entries)};
+  };
+  if (size > kMaxSharedEntries) return unchanged(std::make_shared<const Vector>(strings));
+
+  const std::lock_guard lock(mutex_);
+  bool all_known = strings_ != nullptr;
+  const Vector codes = generate(size, [&](uint32_t i) {
+    const auto found = codes_.find(view_of(strings.data<String>()[i]));
+    if (found != codes_.end()) return found->second;
+    all_known = false;
+    return 0;
+  });
+  if (all_known) return {as_codes(codes, strings_->size()), strings_};
+
+  codes_.clear();
+  strings_ = std::make_shared<const Vector>(own_strings(strings));
+  for (uint32_t i = 0; i < size; ++i) codes_.emplace(view_of(strings_->data<String>()[i]), i);
+  return unchanged(strings_);
+}
+
+class ChunkReader::DataPage {
+ public:
+  DataPage(Page page, const ValueFormat& format, const std::optional<ChunkDictionary>& dictionary)
+      : page_(std::move(page)),
+        format_(format),
+        value_count_(has_nulls() ? count_set(page_.validity) : page_.count) {
+    const bool coded = page_.encoding == parquet::Encoding::RLE_DICTIONARY ||
+                       page_.encoding == parquet::Encoding::PLAIN_DICTIONARY;
+    if (value_count_ == 0) {
+      unpacked_ = Vector::constant(Value::null(format.type), page_.count);
+    } else if (coded) {
+      if (!dictionary) fail_corrupt("a page refers to a dictionary that is not there");
+      dictionary_ = &*dictionary;
+      const uint32_t width = page_.values.take(1)[0];
+      codes_.emplace(page_.values.bytes, width);
+    }
+  }
+
+  uint64_t first_row() const { return page_.first_row; }
+  uint64_t end_row() const { return page_.next.row; }
+  PagePosition next() const { return page_.next; }
+
+  Vector read(uint32_t offset, uint32_t count) { return finish(unpacked().slice(offset, count)); }
+
+  Vector pick(uint32_t offset, Rows rows) {
+    const uint32_t span = rows.back() + 1;
+    if (!unpacked_ && !has_nulls() && rows.size() * kPickCost <= span) {
+      if (codes_) return finish(checked(codes_->pick(offset, rows)));
+      if (page_.encoding == parquet::Encoding::PLAIN && format_.width > 0) {
+        return pick_plain(offset, rows);
+      }
+    }
+    return finish(gather(unpacked().slice(offset, span), rows));
+  }
+
+ private:
+  bool has_nulls() const { return !page_.validity.empty(); }
+
+  /// A stored code or a value for each row.
+  const Vector& unpacked() {
+    if (unpacked_) return *unpacked_;
+    Vector values = codes_ ? checked(codes_->decode(value_count_))
+                           : decode_values(format_, page_.encoding, page_.values, value_count_);
+    if (has_nulls()) {
+      values = gather(values, value_places(page_.validity, value_count_));
+      values.set_validity(page_.validity.memory());
+    }
+    return unpacked_.emplace(std::move(values));
+  }
+
+  Vector pick_plain(uint32_t offset, Rows rows) const {
+    const size_t width = format_.width;
+    const Bytes all = PageBytes(page_.values).take(width * value_count_);
+    const Owner picked = pick_slots(all.data() + width * offset, width, rows).memory();
+    const Bytes bytes(static_cast<const uint8_t*>(picked.get()), width * rows.size());
+    return decode_plain(format_, {bytes, picked}, rows.size());
+  }
+
+  Vector checked(const Array<uint32_t>& codes) const {
+    if (largest(codes) >= dictionary_->table.size()) {
+      fail_corrupt("a dictionary code is out of range");
+    }
+    return Vector::view(Physical::kInt32, codes.size(), codes.memory());
+  }
+
+  /// Looks stored codes up.
+  Vector finish(Vector stored) const {
+    if (!codes_) return stored;
+    Vector found = look_up(dictionary_->table, {stored.data<uint32_t>(), stored.size()});
+    found.set_validity(stored.validity_memory());
+    return dictionary_->strings ? Vector::encoded(found, dictionary_->strings) : found;
+  }
+
+  Page page_;
+  const ValueFormat& format_;
+  uint32_t value_count_;  ///< Rows that are not NULL.
+  const ChunkDictionary* dictionary_ = nullptr;
+  std::optional<HybridDecoder> codes_;
+  std::optional<Vector> unpacked_;
+};
+
+ChunkReader::ChunkReader(const File& file, const ChunkLocation& location, const ValueFormat& format,
+                         DictionarySharer& sharer)
+    : format_(format), sharer_(sharer), source_(file, location, format), behind_(source_.start()) {}
+
+ChunkReader::~ChunkReader() = default;
+
+Vector ChunkReader::read(uint64_t begin, uint32_t size, const Selection* rows) {
+  const auto kept =
+      std::ranges::find_if(pages_, [begin](const auto& page) { return page->end_row() > begin; });
+  if (kept != pages_.begin()) behind_ = kept[-1]->next();
+  pages_.erase(pages_.begin(), kept);
+  return read_pieces(begin, size, rows, [this](uint64_t row) -> DataPage& { return page_at(row); });
+}
+
+ChunkReader::DataPage& ChunkReader::page_at(uint64_t row) {
+  const auto after = std::ranges::upper_bound(pages_, row, {}, &DataPage::end_row);
+  if (after != pages_.end() && (*after)->first_row() <= row) return **after;
+
+  Page page = source_.find(after == pages_.begin() ? behind_ : after[-1]->next(), row);
+  while (page.is_dictionary) {
+    load_dictionary(page);
+    page = source_.find(behind_, row);
+  }
+  return **pages_.insert(after, std::make_unique<DataPage>(std::move(page), format_, dictionary_));
+}
+
+void ChunkReader::load_dictionary(const Page& page) {
+  if (dictionary_ || page.first_row > 0) fail_corrupt("a dictionary page is out of place");
+  if (page.encoding != parquet::Encoding::PLAIN &&
+      page.encoding != parquet::Encoding::PLAIN_DICTIONARY) {
+    fail_corrupt("a dictionary page has an unknown encoding");
+  }
+  Vector entries = decode_plain(format_, page.values, page.count);
+  dictionary_ = format_.kind == ValueFormat::Kind::kString ? sharer_.share(entries)
+                                                           : ChunkDictionary{std::move(entries)};
+  behind_ = page.next;
+}
+
+}  // namespace swathe

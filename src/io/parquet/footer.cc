@@ -1,0 +1,280 @@
+#include "io/parquet/footer.h"
+
+#include <parquet/metadata.h>
+#include <parquet/schema.h>
+#include <parquet/statistics.h>
+
+#include <chrono>
+#include <cmath>
+#include <cstring>
+
+#include "memory/budget.h"
+#include "vector/mask.h"
+#include "vector/reshape.h"
+
+namespace swathe {
+namespace {
+
+using Kind = ValueFormat::Kind;
+
+class FooterCache {
+ public:
+  std::shared_ptr<const Footer> find(const FileVersion& version) {
+    const std::lock_guard lock(mutex_);
+    const auto found = entries_.find(version);
+    if (found == entries_.end()) return nullptr;
+    std::shared_ptr<const Footer> footer = found->second.footer;
+    touch(found->second);
+    return footer;
+  }
+
+  void add(const std::shared_ptr<const Footer>& footer) {
+    const std::lock_guard lock(mutex_);
+    touch(entries_.try_emplace(footer->version(), Entry{footer}).first->second);
+  }
+
+ private:
+  static constexpr size_t kCapacity = 128 << 20;
+
+  struct Entry {
+    std::shared_ptr<const Footer> footer;
+    uint64_t last_use = 0;
+    size_t weight = 0;
+  };
+
+  /// Weighs the entry again, since a footer grows with use, and evicts the least recently used.
+  void touch(Entry& entry) {
+    by_use_.erase(entry.last_use);
+    by_use_.emplace(entry.last_use = ++clock_, entry.footer->version());
+    weight_ -= std::exchange(entry.weight, entry.footer->weight());
+    weight_ += entry.weight;
+    while (weight_ > kCapacity) {
+      weight_ -= entries_.extract(by_use_.extract(by_use_.begin()).mapped()).mapped().weight;
+    }
+  }
+
+  std::mutex mutex_;
+  std::map<FileVersion, Entry> entries_;
+  std::map<uint64_t, FileVersion> by_use_;
+  uint64_t clock_ = 0;
+  size_t weight_ = 0;
+};
+
+/// File systems keep time coarsely, so a file this fresh could change again and keep its version.
+bool is_fresh(const FileVersion& version) {
+  using namespace std::chrono;
+  return abs(system_clock::now().time_since_epoch() - nanoseconds(version.modified_ns)) < 2s;
+}
+
+Array<uint8_t> read_metadata(const File& file) {
+  constexpr uint64_t kTail = 8, kHead = 4;
+  const uint64_t size = file.version().size;
+  if (size < kHead + kTail) fail_corrupt("it is too short to be Parquet");
+  const Array<uint8_t> tail = file.read(size - kTail, kTail);
+  const std::string_view magic(reinterpret_cast<const char*>(tail.data()) + 4, 4);
+  if (magic == "PARE") throw SqlError(ErrorCode::kNotSupported, "it is encrypted");
+  if (magic != "PAR1") fail_corrupt("it is not Parquet, or it is truncated");
+  const auto length = load_unaligned<uint32_t>(tail.data());
+  if (length > size - kHead - kTail) fail_corrupt("its footer is longer than the file");
+  return file.read(size - kTail - length, length);
+}
+
+std::vector<FileColumn> list_columns(const parquet::SchemaDescriptor& schema) {
+  std::vector<FileColumn> columns;
+  for (int i = 0; i < schema.group_node()->field_count(); ++i) {
+    columns.push_back({schema.group_node()->field(i)->name()});
+  }
+  for (int leaf = 0; leaf < schema.num_columns(); ++leaf) {
+    const parquet::schema::Node& root = *schema.GetColumnRoot(leaf);
+    if (!root.is_primitive() || root.is_repeated()) continue;
+    FileColumn& column = columns.at(schema.group_node()->FieldIndex(root));
+    column.format = value_format(*schema.Column(leaf));
+    column.leaf = leaf;
+  }
+  return columns;
+}
+
+/// Writers from before the format defined an order for each type compared everything as signed.
+bool has_reliable_order(const ValueFormat& format) {
+  const bool defined =
+      format.descriptor->column_order().get_order() == parquet::ColumnOrder::TYPE_DEFINED_ORDER;
+  switch (format.kind) {
+    case Kind::kBoolean:
+    case Kind::kFloating: return true;
+    case Kind::kInteger: return defined || !format.integers.is_unsigned;
+    case Kind::kBigEndianDecimal: return defined && format.width > 0;
+    case Kind::kString:
+      return defined && !format.descriptor->logical_type()->is_geometry() &&
+             !format.descriptor->logical_type()->is_geography();
+    default: return false;
+  }
+}
+
+/// NULL if the bytes are no value of the type. A shortened string is still a bound.
+Value decode_bound(const ValueFormat& format, const std::string& stored) {
+  if (format.kind == Kind::kString) return Value::text(stored, format.type);
+  if (stored.size() != std::max(format.width, 1u)) return {};
+  const Array<uint8_t> bytes(stored.size());
+  std::memcpy(bytes.data(), stored.data(), stored.size());
+  try {
+    return decode_plain(format, {bytes, bytes.memory()}, 1).value(format.type, 0);
+  } catch (const SqlError&) {
+    return {};
+  }
+}
+
+ChunkClaims read_claims(const parquet::ColumnChunkMetaData& chunk, const ValueFormat& format,
+                        uint64_t rows) {
+  ChunkClaims claims{.nullable = format.descriptor->max_definition_level() > 0};
+  const auto stats = chunk.encoded_statistics();  // Null from writers that got them wrong.
+  if (!stats) return claims;
+  SplitBounds& bounds = claims.bounds;
+  if (stats->has_null_count && claims.nullable) {
+    claims.nullable = stats->null_count != 0;
+    bounds.all_null = static_cast<uint64_t>(stats->null_count) == rows;
+  }
+  if (!stats->has_min || !stats->has_max || !has_reliable_order(format)) return claims;
+
+  const Value min = decode_bound(format, stats->min()), max = decode_bound(format, stats->max());
+  if (min.is_null() || max.is_null() || compare(min, max) > 0) return claims;
+  if (!format.type.is_floating()) {
+    bounds.min = min, bounds.max = max;
+  } else if (!std::isnan(max.as_double())) {
+    bounds.min = min;  // Statistics leave out NaN, which for us is above every number.
+  }
+  return claims;
+}
+
+bool is_all_dictionary(const parquet::ColumnChunkMetaData& chunk) {
+  return chunk.has_dictionary_page() &&
+         std::ranges::all_of(chunk.encoding_stats(), [](const parquet::PageEncodingStats& pages) {
+           return pages.page_type == parquet::PageType::DICTIONARY_PAGE ||
+                  pages.encoding == parquet::Encoding::RLE_DICTIONARY ||
+                  pages.encoding == parquet::Encoding::PLAIN_DICTIONARY;
+         });
+}
+
+}  // namespace
+
+std::shared_ptr<const Footer> Footer::of(const File& file) {
+  static auto* cache = new FooterCache;  // Never destroyed: its samples are in pooled memory.
+  if (auto footer = cache->find(file.version())) return footer;
+  try {
+    auto footer = std::make_shared<const Footer>(file);
+    if (!is_fresh(file.version())) cache->add(footer);
+    return footer;
+  } catch (...) {
+    rethrow_for_file(file.path());
+  }
+}
+
+Footer::Footer(const File& file) : version_(file.version()) {
+  const Array<uint8_t> bytes = read_metadata(file);
+  metadata_ = parquet::FileMetaData::Make(bytes.data(), static_cast<int64_t>(bytes.size()));
+  if (metadata_->is_encryption_algorithm_set()) {
+    throw SqlError(ErrorCode::kNotSupported, "it is encrypted");
+  }
+  columns_ = list_columns(*metadata_->schema());
+  if (columns_.empty()) throw SqlError(ErrorCode::kNotSupported, "it has no columns");
+  claims_ = std::vector<ColumnClaims>(columns_.size());
+  int64_t total = 0;
+  for (int i = 0; i < metadata_->num_row_groups(); ++i) {
+    const auto group = metadata_->RowGroup(i);
+    if (group->num_columns() != metadata_->num_columns()) {
+      fail_corrupt("a row group does not match the schema");
+    }
+    // count(*) reads no pages, so nothing else would notice a wrong number of rows.
+    const int64_t rows = group->num_rows();
+    if (rows < 0 || __builtin_add_overflow(total, rows, &total) ||
+        (rows > 0 && group->ColumnChunk(0)->num_values() < rows)) {
+      fail_corrupt("a row group has an impossible number of rows");
+    }
+    group_rows_.push_back(rows);
+  }
+  constexpr size_t kBytesPerChunk = 1024;  // What libparquet's structs take, parsed.
+  weight_ = bytes.size() + kBytesPerChunk * (group_rows_.size() + 1) * metadata_->num_columns();
+}
+
+ChunkLocation Footer::locate(size_t group, size_t column) const {
+  const auto chunk = metadata_->RowGroup(group)->ColumnChunk(columns_[column].leaf);
+  if (!chunk->file_path().empty()) {
+    throw SqlError(ErrorCode::kNotSupported, "its data is in another file");
+  }
+  int64_t begin = chunk->data_page_offset();
+  if (chunk->has_dictionary_page() && chunk->dictionary_page_offset() > 0) {
+    begin = std::min(begin, chunk->dictionary_page_offset());
+  }
+  const uint64_t offset = begin, size = chunk->total_compressed_size();
+  if (offset > version_.size || size > version_.size - offset) {
+    fail_corrupt("its data lies outside the file");
+  }
+  using Writer = parquet::ApplicationVersion;
+  const Writer& writer = metadata_->writer_version();
+  // Early parquet-mr left the dictionary page's header out of the size.
+  const uint64_t slack = writer.VersionLt(Writer::PARQUET_816_FIXED_VERSION()) ? 100 : 0;
+  return {offset, std::min(offset + size + slack, version_.size), group_rows_[group],
+          chunk->compression(), writer.VersionLt(Writer::PARQUET_CPP_10353_FIXED_VERSION())};
+}
+
+const ChunkClaims& Footer::claims(size_t group, size_t column) const {
+  ColumnClaims& all = claims_[column];
+  std::call_once(all.once, [&] {
+    const FileColumn& source = columns_[column];
+    all.groups.resize(group_rows_.size());
+    weight_ += all.groups.size() * sizeof(ChunkClaims);
+    if (source.format.kind == Kind::kUnsupported) return;
+    for (size_t i = 0; i < all.groups.size(); ++i) {
+      try {
+        const auto chunk = metadata_->RowGroup(i)->ColumnChunk(source.leaf);
+        all.groups[i] = read_claims(*chunk, source.format, group_rows_[i]);
+      } catch (const parquet::ParquetException&) {
+        continue;  // Damaged statistics claim nothing.
+      }
+    }
+  });
+  return all.groups[group];
+}
+
+uint32_t Footer::distinct_values(const std::string& path, size_t group, size_t column) const {
+  const std::lock_guard lock(mutex_);
+  const auto [entry, is_new] = distinct_values_.try_emplace({group, column}, 0);
+  const FileColumn& source = columns_[column];
+  if (is_new && is_all_dictionary(*metadata_->RowGroup(group)->ColumnChunk(source.leaf))) {
+    const File file(path);
+    if (file.version() == version_) {
+      entry->second = PageSource(file, locate(group, column), source.format).dictionary_size();
+    }
+  }
+  return entry->second;
+}
+
+Vector Footer::sample(size_t group, size_t column, uint32_t span, uint32_t count,
+                      const std::function<Vector()>& make) const {
+  const std::lock_guard lock(mutex_);
+  const std::tuple key(group, column, span, count);
+  if (const auto found = samples_.find(key); found != samples_.end()) return found->second;
+  const Vector rows = make();
+  const BudgetScope unowned(nullptr);  // The copy outlives the database that asked for it.
+  const Vector copy = own_strings(gather(flatten(rows), all_rows(rows.size())));
+  weight_ += estimate_bytes({copy.size(), {copy}});
+  return samples_[key] = copy;
+}
+
+void rethrow_for_file(std::string_view path, std::string_view column) {
+  const auto error = [&](ErrorCode code, std::string_view problem) {
+    const std::string part = column.empty() ? "" : fmt::format("column \"{}\" of ", column);
+    problem = problem.substr(0, problem.find('\n'));
+    return SqlError(code, "cannot read {}\"{}\": {}", part, path, problem);
+  };
+  try {
+    throw;
+  } catch (const SqlError& ours) {
+    throw error(ours.code(), ours.what());
+  } catch (const std::bad_alloc&) {
+    throw error(ErrorCode::kOutOfMemory, "out of memory");
+  } catch (const std::exception& theirs) {
+    throw error(ErrorCode::kCorruptData, theirs.what());
+  }
+}
+
+}  // namespace swathe

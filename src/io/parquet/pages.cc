@@ -1,0 +1,188 @@
+#include "io/parquet/pages.h"
+
+#include <arrow/io/interfaces.h>
+#include <arrow/memory_pool.h>
+#include <parquet/column_page.h>
+#include <parquet/column_reader.h>
+
+#include <cstring>
+
+#include "vector/mask.h"
+
+namespace swathe {
+namespace {
+
+/// Lets libparquet allocate from our pool. A block's owner is kept just before it.
+class PoolAdapter final : public arrow::MemoryPool {
+ public:
+  arrow::Status Allocate(int64_t size, int64_t alignment, uint8_t** out) override {
+    Owner memory = allocate_bytes(sizeof(Owner) + alignment + size);
+    const uintptr_t earliest = reinterpret_cast<uintptr_t>(memory.get()) + sizeof(Owner);
+    *out = reinterpret_cast<uint8_t*>((earliest + alignment - 1) & -alignment);
+    std::construct_at(reinterpret_cast<Owner*>(*out) - 1, std::move(memory));
+    return arrow::Status::OK();
+  }
+
+  arrow::Status Reallocate(int64_t old_size, int64_t size, int64_t alignment,
+                           uint8_t** block) override {
+    uint8_t* old_block = *block;
+    ARROW_RETURN_NOT_OK(Allocate(size, alignment, block));
+    std::memcpy(*block, old_block, std::min(old_size, size));
+    Free(old_block, old_size, alignment);
+    return arrow::Status::OK();
+  }
+
+  void Free(uint8_t* block, int64_t, int64_t) override {
+    const Owner last = std::move(reinterpret_cast<Owner*>(block)[-1]);
+  }
+
+  int64_t bytes_allocated() const override { return 0; }
+  int64_t total_bytes_allocated() const override { return 0; }
+  int64_t num_allocations() const override { return 0; }
+  std::string backend_name() const override { return "swathe"; }
+};
+
+class SharedBuffer final : public arrow::Buffer {
+ public:
+  SharedBuffer(Bytes bytes, Owner owner)
+      : Buffer(bytes.data(), static_cast<int64_t>(bytes.size())), owner_(std::move(owner)) {}
+
+ private:
+  Owner owner_;
+};
+
+const parquet::ReaderProperties& reader_properties() {
+  // Never destroyed: vectors may hold pages until the process ends.
+  static const auto* properties = new parquet::ReaderProperties(new PoolAdapter);
+  return *properties;
+}
+
+/// Where a column is not nested, a definition level of 1 is a value and 0 is NULL.
+Array<uint8_t> decode_validity(Bytes levels, uint32_t count) {
+  const HybridDecoder decoder(levels, 1);
+  if (decoder.starts_with_run(1, count)) return {};
+  const Array<uint32_t> words = decoder.decode(count);
+  Array<uint8_t> validity(count);
+  std::transform(words.begin(), words.end(), validity.data(), [](uint32_t x) { return x != 0; });
+  return validity;
+}
+
+/// The deprecated BIT_PACKED encoding, whose highest bit comes first.
+Array<uint8_t> decode_legacy_validity(Bytes levels, uint32_t count) {
+  Array<uint8_t> validity(count);
+  for (uint32_t i = 0; i < count; ++i) validity[i] = levels[i / 8] >> (7 - i % 8) & 1;
+  return validity;
+}
+
+/// Takes the levels off the front of `page.values`.
+void split_levels(const parquet::DataPage& header, bool nullable, Page& page) {
+  if (header.type() == parquet::PageType::DATA_PAGE_V2) {
+    const auto& v2 = static_cast<const parquet::DataPageV2&>(header);
+    page.values.take(v2.repetition_levels_byte_length());
+    const Bytes levels = page.values.take(v2.definition_levels_byte_length());
+    if (nullable) page.validity = decode_validity(levels, page.count);
+  } else if (nullable) {
+    const auto& v1 = static_cast<const parquet::DataPageV1&>(header);
+    page.validity = v1.definition_level_encoding() == parquet::Encoding::BIT_PACKED
+                        ? decode_legacy_validity(page.values.take((page.count + 7) / 8), page.count)
+                        : decode_validity(page.values.take_counted(), page.count);
+  }
+  if (!page.validity.empty() && count_set(page.validity) == page.count) page.validity = {};
+}
+
+}  // namespace
+
+/// The chunk's bytes. Each read from the file reaches far enough to bring the next page's header.
+class PageSource::Stream final : public arrow::io::InputStream {
+ public:
+  Stream(const File& file, uint64_t end) : file_(file), end_(end) {}
+
+  void seek(uint64_t offset) { position_ = offset; }
+  uint64_t position() const { return position_; }
+
+  arrow::Result<std::string_view> Peek(int64_t size) override {
+    const Bytes bytes = fetch(size);
+    return std::string_view(reinterpret_cast<const char*>(bytes.data()), bytes.size());
+  }
+  arrow::Result<std::shared_ptr<arrow::Buffer>> Read(int64_t size) override {
+    const Bytes bytes = fetch(size);
+    position_ += bytes.size();
+    return std::make_shared<SharedBuffer>(bytes, buffer_.memory());
+  }
+  arrow::Result<int64_t> Read(int64_t size, void* out) override {
+    const Bytes bytes = fetch(size);
+    position_ += bytes.size();
+    std::ranges::copy(bytes, static_cast<uint8_t*>(out));
+    return bytes.size();
+  }
+  bool supports_zero_copy() const override { return true; }
+  arrow::Result<int64_t> Tell() const override { return position_; }
+  arrow::Status Close() override { return arrow::Status::OK(); }
+  bool closed() const override { return false; }
+
+ private:
+  Bytes fetch(uint64_t size) {
+    constexpr uint64_t kLeastRead = 64 << 10;
+    size = std::min(size, end_ - position_);
+    if (position_ < buffer_offset_ || position_ + size > buffer_offset_ + buffer_.size()) {
+      const uint64_t wanted = std::max(kLeastRead, size + parquet::kDefaultPageHeaderSize);
+      buffer_ = file_.read(position_, std::min(wanted, end_ - position_));
+      buffer_offset_ = position_;
+    }
+    return {buffer_.data() + (position_ - buffer_offset_), size};
+  }
+
+  const File& file_;
+  uint64_t end_;
+  uint64_t position_ = 0;
+  Array<uint8_t> buffer_;
+  uint64_t buffer_offset_ = 0;
+};
+
+PageSource::PageSource(const File& file, const ChunkLocation& location, const ValueFormat& format)
+    : location_(location), format_(format), stream_(std::make_shared<Stream>(file, location.end)) {}
+
+PageSource::~PageSource() = default;
+
+Page PageSource::find(PagePosition from, uint64_t row) {
+  // A reader decompresses every page into one buffer, so each page gets a reader of its own.
+  stream_->seek(from.offset);
+  const auto reader = parquet::PageReader::Open(
+      stream_, INT64_MAX, static_cast<arrow::Compression::type>(location_.codec),
+      reader_properties(), *format_.descriptor, location_.always_compressed);
+  reader->set_data_page_filter([&](const parquet::DataPageStats& header) {
+    const bool skip = from.row + header.num_values <= row;
+    if (skip) from.row += header.num_values;
+    return skip;
+  });
+  const std::shared_ptr<parquet::Page> found = reader->NextPage();
+  if (!found) fail_corrupt("a column has fewer rows than its row group");
+
+  Page page{.first_row = from.row, .next = {stream_->position(), from.row}};
+  page.values = {{found->data(), static_cast<size_t>(found->size())}, found->buffer()};
+  if (found->type() == parquet::PageType::DICTIONARY_PAGE) {
+    const auto& header = static_cast<const parquet::DictionaryPage&>(*found);
+    page.is_dictionary = true;
+    page.count = header.num_values();
+    page.encoding = header.encoding();
+    return page;
+  }
+  const auto& header = static_cast<const parquet::DataPage&>(*found);
+  page.count = header.num_values();
+  page.encoding = header.encoding();
+  page.next.row += page.count;
+  if (page.next.row > location_.rows) fail_corrupt("a column has more rows than its row group");
+  split_levels(header, format_.descriptor->max_definition_level() > 0, page);
+  return page;
+}
+
+uint32_t PageSource::dictionary_size() {
+  stream_->seek(location_.begin);
+  const auto page = parquet::PageReader::Open(stream_, INT64_MAX, arrow::Compression::UNCOMPRESSED,
+                                              reader_properties(), *format_.descriptor)
+                        ->NextPage();
+  if (!page || page->type() != parquet::PageType::DICTIONARY_PAGE) return 0;
+  return static_cast<const parquet::DictionaryPage&>(*page).num_values();
+}
+
+}  // namespace swathe
