@@ -1,0 +1,83 @@
+// Sorts words that fit in cache. A word is key bits above a row number.
+#pragma once
+
+#include <bit>
+#include <vector>
+
+#include "kernel/prelude.h"
+#include "memory/array.h"
+
+namespace swathe {
+
+inline int bit_width(UInt128 x) {
+  const auto high = static_cast<uint64_t>(x >> 64);
+  return high != 0 ? 64 + std::bit_width(high) : std::bit_width(static_cast<uint64_t>(x));
+}
+
+/// Most significant digit first. Each pass takes its digit from the span of the keys before it and
+/// aims at one word for each bucket, and one insertion sort settles all the small buckets at the
+/// end.
+template <class Word>
+class RadixSorter {
+ public:
+  explicit RadixSorter(int row_bits) : row_bits_(row_bits) {}
+
+  /// Words with equal keys must come with their rows ascending.
+  void sort(std::span<Word> words) {
+    if (std::ranges::is_sorted(words)) return;
+    if (words.size() > kSmallBucket) pending_.push_back(words);
+    while (!pending_.empty()) {
+      const std::span<Word> bucket = pending_.back();
+      pending_.pop_back();
+      distribute(bucket);
+    }
+    insertion_sort(words);
+  }
+
+ private:
+  static constexpr size_t kSmallBucket = 16;
+  static constexpr int kWidestDigit = 14;
+
+  void distribute(std::span<Word> words) {
+    Word min = words[0], max = min;
+    for (const Word word : words) min = std::min(min, word), max = std::max(max, word);
+    min = min >> row_bits_ << row_bits_;
+    const int span_bits = bit_width(max - min);
+    if (span_bits <= row_bits_) return;
+    const int digit_bits = std::min(bit_width(words.size()), kWidestDigit);
+    const int shift = std::max(span_bits - digit_bits, row_bits_);
+    const auto digit = [=](Word word) { return static_cast<uint32_t>((word - min) >> shift); };
+
+    starts_.assign(digit(max) + 1, 0);
+    uint32_t* starts = starts_.data();
+    for (const Word word : words) ++starts[digit(word)];
+    uint32_t total = 0;
+    for (uint32_t& start : starts_) {
+      const uint32_t count = start;
+      if (count > kSmallBucket && shift > row_bits_)
+        pending_.push_back(words.subspan(total, count));
+      start = total;
+      total += count;
+    }
+    if (scratch_.size() < words.size()) scratch_ = Array<Word>(words.size());
+    Word* scratch = scratch_.data();
+    for (const Word word : words) scratch[starts[digit(word)]++] = word;
+    std::copy_n(scratch, words.size(), words.data());
+  }
+
+  static void insertion_sort(std::span<Word> words) {
+    for (size_t i = 1; i < words.size(); ++i) {
+      const Word word = words[i];
+      size_t at = i;
+      for (; at > 0 && word < words[at - 1]; --at) words[at] = words[at - 1];
+      words[at] = word;
+    }
+  }
+
+  int row_bits_;
+  std::vector<std::span<Word>> pending_;
+  std::vector<uint32_t> starts_;
+  Array<Word> scratch_;
+};
+
+}  // namespace swathe
