@@ -3,8 +3,15 @@
 
 #include "base/settings.h"
 #include "expr/expr.h"
+#include "expr/profile.h"
 
 namespace swathe {
+
+enum class Profiling : uint8_t {
+  kIfObserved,  ///< Only while there is a ProgramObserver.
+  kOn,
+  kOff,  ///< For the engine's own work, which no observer should hear of.
+};
 
 /// Expressions compiled together, so that what they have in common is computed once. Immutable, and
 /// shared by all workers.
@@ -13,13 +20,21 @@ class ExprProgram {
   /// `layout` gives the id of each column of the input batches. Init values must have been
   /// replaced.
   ExprProgram(std::vector<ExprPtr> exprs, std::span<const ColumnId> layout,
-              GuardStrategy strategy = GuardStrategy::kAuto);
+              GuardStrategy strategy = GuardStrategy::kAuto,
+              Profiling profiling = Profiling::kIfObserved);
+  /// The same with `preferred` wherever it is safe, or with none the cheapest for each batch.
+  ExprProgram(std::vector<ExprPtr> exprs, std::span<const ColumnId> layout,
+              std::optional<Strategy> preferred, Profiling profiling);
   ~ExprProgram();
+
+  /// The expressions, with the sum of what all evaluators, past and present, have counted. Call it
+  /// while none of them is running. Conjuncts that were used as a filter form one AND.
+  std::vector<ExprProfile> profile() const;
 
  private:
   friend class Evaluator;
-  struct Code;
-  std::unique_ptr<const Code> code_;
+  struct Parts;
+  std::unique_ptr<Parts> parts_;
 };
 
 /// One worker's state for running a program, such as its results for dictionary entries.
@@ -36,10 +51,12 @@ class Evaluator {
   /// Takes the expressions as the conjuncts of a WHERE clause, and returns the rows for which all
   /// are TRUE, in ascending order. A row that is FALSE or NULL in one does not reach the next.
   Selection select(const Batch& input);
+  /// The same rows as flat booleans without NULLs, whose slots are a Mask.
+  Vector test(const Batch& input);
 
  private:
-  class State;
-  std::unique_ptr<State> state_;
+  std::shared_ptr<const ExprProgram> program_;
+  std::unique_ptr<class Interpreter> interpreter_;
 };
 
 }  // namespace swathe

@@ -57,6 +57,10 @@ struct Expr {
   bool is_call(std::string_view function_name) const {
     return kind == ExprKind::kCall && function->signature().name == function_name;
   }
+  /// The args that are evaluated: all but the constants of an IN list, which its function holds.
+  std::span<const ExprPtr> operands() const {
+    return {args.data(), args.size() > 1 && is_call("in") ? 1 : args.size()};
+  }
 };
 
 ExprPtr make_column(const Column& column, Span span = {});
@@ -95,7 +99,13 @@ bool is_deterministic(const Expr& expr);
 /// Structural equality, ignoring spans, column names and the ids that LETs bind.
 bool same_expr(const Expr& a, const Expr& b);
 uint64_t hash_expr(const Expr& expr);
+/// Whether two nodes compute the same from equal operands.
+bool same_operation(const Expr& a, const Expr& b);
+uint64_t hash_operation(const Expr& expr);
+
 /// SQL-like text, for plans and errors.
 std::string to_string(const Expr& expr);
+/// The error for a call that faulted on these values of its operands.
+SqlError call_error(const Expr& call, Fault fault, std::span<const Value> operands);
 
 }  // namespace swathe
