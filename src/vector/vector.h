@@ -75,6 +75,7 @@ class Vector {
   const T* data() const {
     return static_cast<const T*>(slots_.get());
   }
+  const Owner& slot_memory() const { return slots_; }
   /// One byte for each slot, 0 for NULL and 1 otherwise; or null if no row is NULL.
   const uint8_t* validity() const { return static_cast<const uint8_t*>(validity_.get()); }
   const Owner& validity_memory() const { return validity_; }
