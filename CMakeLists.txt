@@ -1,6 +1,7 @@
 cmake_minimum_required(VERSION 3.25)
 project(swathe VERSION 0.1.0 LANGUAGES CXX)
 
+option(SWATHE_PYTHON "Build the Python module, for the interpreter in .venv" ON)
 option(SWATHE_TESTS "Build the C++ tests" ON)
 set(SWATHE_SANITIZE "" CACHE STRING "A value for -fsanitize=, such as thread")
 
@@ -37,3 +38,7 @@ foreach(layer base memory vector functions expr schedule storage io plan sql opt
     add_subdirectory(src/${layer})
   endif()
 endforeach()
+add_subdirectory(shell)
+if(SWATHE_PYTHON)
+  add_subdirectory(python)
+endif()

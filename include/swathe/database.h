@@ -1,0 +1,97 @@
+// Databases and connections to them. All members are safe to call from any thread, and throw only
+// Error.
+#pragma once
+
+#include <initializer_list>
+#include <memory>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "swathe/datum.h"
+#include "swathe/error.h"
+#include "swathe/result.h"
+
+namespace swathe {
+
+namespace api {
+class DatabaseState;
+class Session;
+struct StatementState;
+}  // namespace api
+
+/// Such as "0.1.0".
+const char* version();
+
+/// One parsed statement, which any connection can run any number of times.
+class Statement {
+ public:
+  /// Parses statements that are separated by semicolons.
+  static std::vector<Statement> parse(std::string_view sql);
+
+  /// The highest $n, or the number of question marks.
+  size_t parameter_count() const;
+
+ private:
+  friend class Connection;
+  explicit Statement(std::shared_ptr<const api::StatementState> state) : state_(std::move(state)) {}
+
+  std::shared_ptr<const api::StatementState> state_;
+};
+
+/// Has its own settings, apart from threads, pin_threads and memory_limit, which are the
+/// database's. Each statement is atomic and reads one snapshot. Writers take turns; readers never
+/// wait.
+class Connection {
+ public:
+  explicit Connection(std::shared_ptr<api::Session> session) : session_(std::move(session)) {}
+  Connection(Connection&&) = default;
+  Connection& operator=(Connection&&) = default;
+
+  /// Runs each statement in turn and returns the last one's result, with its first rows computed.
+  /// Nothing runs if any has a syntax error. Each statement with placeholders takes all parameters.
+  Result execute(std::string_view sql, std::span<const Datum> parameters = {});
+  Result execute(std::string_view sql, std::initializer_list<Datum> parameters) {
+    return execute(sql, std::span(parameters));
+  }
+  Result execute(const Statement& statement, std::span<const Datum> parameters = {});
+
+  /// As SET does.
+  void set(std::string_view name, std::string_view value);
+
+  /// Makes Arrow data a table, without copying it, in place of any that was registered under the
+  /// name. Takes over the stream and reads it to its end.
+  void register_arrow(std::string_view name, ArrowArrayStream& stream);
+  void unregister(std::string_view name);
+
+  /// The bytes that count against the database's memory_limit now.
+  uint64_t memory_used() const;
+
+  /// Stops this connection's running statements and unfinished results, but no later ones. Safe in
+  /// a signal handler.
+  void interrupt() noexcept;
+  /// Interrupts, and lets go of the database. Later use of the connection or its results is an
+  /// error. Merely destroying a connection leaves its results working.
+  void close();
+
+ private:
+  std::shared_ptr<api::Session> session_;
+};
+
+/// Tables in memory, with the threads and the memory budget that their queries share. It lasts as
+/// long as a copy of this handle or an open connection does.
+class Database {
+ public:
+  /// Names and values, as SET takes them. They are the defaults of each connection.
+  using Options = std::vector<std::pair<std::string, std::string>>;
+
+  explicit Database(const Options& options = {});
+
+  Connection connect() const;
+
+ private:
+  std::shared_ptr<api::DatabaseState> state_;
+};
+
+}  // namespace swathe

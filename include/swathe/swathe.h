@@ -1,0 +1,8 @@
+// All of swathe's C++ interface.
+#pragma once
+
+#include "swathe/database.h"
+#include "swathe/datum.h"
+#include "swathe/error.h"
+#include "swathe/result.h"
+#include "swathe/terminal.h"

@@ -1,0 +1,16 @@
+// Helps to show text from the database, which may hold anything, on a terminal.
+#pragma once
+
+#include <string>
+#include <string_view>
+
+namespace swathe {
+
+/// Replaces control characters, and those that change the direction of text, by their JSON escapes
+/// (\n, \u001b), and bytes that are not UTF-8 by U+FFFD.
+std::string printable(std::string_view text);
+
+/// The columns that printable text takes up.
+size_t display_width(std::string_view text);
+
+}  // namespace swathe

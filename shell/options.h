@@ -1,0 +1,26 @@
+// The command line.
+#pragma once
+
+#include <optional>
+#include <variant>
+
+#include "formats.h"
+#include "swathe/database.h"
+
+namespace swathe::shell {
+
+inline constexpr int kExitFailure = 1;
+inline constexpr int kExitUsage = 2;
+inline constexpr int kExitInterrupted = 130;
+
+struct Options {
+  std::optional<std::string> sql;
+  std::optional<std::string> file;
+  Format format = Format::kBox;
+  Database::Options settings;
+};
+
+/// The options, or the exit status if all is done: help or a usage error has been printed.
+std::variant<Options, int> parse_options(int argc, char** argv);
+
+}  // namespace swathe::shell

@@ -1,0 +1,135 @@
+// Database, Connection and Statement: the entry points, where arguments are checked and exceptions
+// are translated.
+#include "swathe/database.h"
+
+#include "api/catalog_changes.h"
+#include "api/datum.h"
+#include "api/error.h"
+#include "api/result_state.h"
+#include "api/statements.h"
+#include "io/arrow_source.h"
+
+namespace swathe {
+
+struct api::StatementState {
+  std::shared_ptr<const std::string> sql;  ///< The whole script, which spans count in.
+  ParsedStatement parsed;
+};
+
+namespace {
+
+void check_parameter_count(size_t expected, size_t given) {
+  if (expected == given) return;
+  throw api::public_error(SqlError(ErrorCode::kParameterCount,
+                                   "expected {} parameter{}, but got {}", expected,
+                                   expected == 1 ? "" : "s", given));
+}
+
+void check_parameter_counts(std::span<const Statement> statements, size_t given) {
+  bool any = false;
+  for (const Statement& statement : statements) {
+    if (statement.parameter_count() == 0) continue;
+    check_parameter_count(statement.parameter_count(), given);
+    any = true;
+  }
+  if (!any) check_parameter_count(0, given);
+}
+
+Result make_result(api::ResultOrigin origin, RunContext context) {
+  return Result(std::make_shared<api::ResultState>(
+      std::make_shared<const api::ResultOrigin>(std::move(origin)), std::move(context)));
+}
+
+template <class Change>
+void change_catalog(const api::Session& session, Change change) {
+  const std::shared_ptr<api::DatabaseState> database = session.database();
+  api::WriteTurn turn(*database, session.watch());
+  Catalog next = *database->catalog();
+  change(next);
+  turn.publish(std::move(next));
+}
+
+}  // namespace
+
+const char* version() { return SWATHE_VERSION; }
+
+std::vector<Statement> Statement::parse(std::string_view sql) {
+  return api::with_public_errors(sql, [&] {
+    const auto text = std::make_shared<const std::string>(sql);
+    std::vector<Statement> statements;
+    for (ParsedStatement& parsed : swathe::parse(*text)) {
+      statements.push_back(Statement(
+          std::make_shared<api::StatementState>(api::StatementState{text, std::move(parsed)})));
+    }
+    return statements;
+  });
+}
+
+size_t Statement::parameter_count() const { return state_->parsed.parameter_count; }
+
+Result Connection::execute(const Statement& statement, std::span<const Datum> parameters) {
+  const auto& [sql, parsed] = *statement.state_;
+  return api::with_public_errors(*sql, [&] {
+    RunContext context = session_->begin_statement();
+    check_parameter_count(parsed.parameter_count, parameters.size());
+    std::vector<Value> values;
+    for (const Datum& parameter : parameters) values.push_back(api::parameter_value(parameter));
+    api::Outcome outcome = api::run_statement(parsed, values, *session_, context);
+    return make_result({session_, sql, std::move(outcome)}, std::move(context));
+  });
+}
+
+Result Connection::execute(std::string_view sql, std::span<const Datum> parameters) {
+  return api::with_public_errors(sql, [&] {
+    const Cancellation between_statements = session_->watch();
+    session_->check_open();
+    const std::vector<Statement> statements = Statement::parse(sql);
+    check_parameter_counts(statements, parameters.size());
+    for (const Statement& statement : statements) {
+      between_statements.check();
+      Result result = execute(statement, parameters.first(statement.parameter_count()));
+      if (&statement == &statements.back()) return result;
+      while (result.next()) {
+        // Nobody reads these rows, but an error in them stops the script.
+      }
+    }
+    return make_result({session_, std::make_shared<const std::string>()}, {});
+  });
+}
+
+void Connection::set(std::string_view name, std::string_view value) {
+  api::with_public_errors("", [&] { session_->set(name, std::string(value)); });
+}
+
+void Connection::register_arrow(std::string_view name, ArrowArrayStream& stream) {
+  api::with_public_errors("", [&] {
+    const BudgetScope scope(session_->budget());
+    // Read before taking the turn to write: the stream's producer may use this database itself.
+    const SourcePtr source = open_arrow(stream);
+    change_catalog(*session_, [&](Catalog& next) { api::register_source(next, name, source); });
+  });
+}
+
+void Connection::unregister(std::string_view name) {
+  api::with_public_errors("", [&] {
+    change_catalog(*session_, [&](Catalog& next) { api::unregister_source(next, name); });
+  });
+}
+
+uint64_t Connection::memory_used() const { return session_->budget()->used(); }
+
+void Connection::interrupt() noexcept { session_->interrupt(); }
+
+void Connection::close() { session_->close(); }
+
+Database::Database(const Options& options) {
+  api::with_public_errors("", [&] {
+    Settings settings = Settings::for_this_machine();
+    for (const auto& [name, value] : options) settings.set(name, value);
+    state_ = std::make_shared<api::DatabaseState>(settings);
+  });
+}
+
+Connection Database::connect() const { return Connection(std::make_shared<api::Session>(state_)); }
+
+}  // namespace swathe

@@ -1,0 +1,62 @@
+// What a database's connections share: the catalog, the workers and the memory budget.
+//
+// Readers take the current catalog and never wait. A writer holds the WriteTurn from before it
+// reads the catalog until it has published the next one, so no change is lost, and one that fails
+// is never seen.
+#pragma once
+
+#include <condition_variable>
+#include <mutex>
+
+#include "exec/pipeline.h"
+#include "memory/budget.h"
+#include "plan/catalog.h"
+
+namespace swathe::api {
+
+class DatabaseState {
+ public:
+  explicit DatabaseState(const Settings& defaults);
+  ~DatabaseState();
+
+  const Settings& defaults() const { return defaults_; }
+  const std::shared_ptr<MemoryBudget>& budget() const { return budget_; }
+  std::shared_ptr<const Catalog> catalog() const;
+
+  /// True for the settings that belong to the database rather than to a connection.
+  static bool is_shared_setting(std::string_view name);
+  /// Running statements keep the workers that they started with.
+  void set_shared_setting(std::string_view name, std::string_view value);
+  /// A connection's settings, completed with the shared ones, and the workers that go with those.
+  RunContext make_context(Settings settings) const;
+
+ private:
+  friend class WriteTurn;
+
+  const Settings defaults_;
+  const std::shared_ptr<MemoryBudget> budget_;
+
+  mutable std::mutex mutex_;
+  Settings shared_;
+  std::shared_ptr<WorkerPool> pool_;
+  std::shared_ptr<const Catalog> catalog_;
+  bool writing_ = false;
+  std::condition_variable turn_ended_;
+};
+
+/// The sole right to change the catalog.
+class WriteTurn {
+ public:
+  /// Waits for the current writer, unless cancelled.
+  WriteTurn(DatabaseState& database, const Cancellation& cancellation);
+  ~WriteTurn();
+  WriteTurn(const WriteTurn&) = delete;
+  WriteTurn& operator=(const WriteTurn&) = delete;
+
+  void publish(Catalog catalog);
+
+ private:
+  DatabaseState& database_;
+};
+
+}  // namespace swathe::api

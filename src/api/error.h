@@ -1,0 +1,25 @@
+// The boundary at which the engine's exceptions become public Errors.
+#pragma once
+
+#include "base/error.h"
+#include "swathe/error.h"
+
+namespace swathe::api {
+
+/// `sql` is the text that the error's span counts in.
+Error public_error(const SqlError& error, std::string_view sql = {});
+
+/// The exception that is being handled.
+Error current_error(std::string_view sql);
+
+/// Calls `work`, and throws nothing but Error.
+template <class Work>
+decltype(auto) with_public_errors(std::string_view sql, Work work) {
+  try {
+    return work();
+  } catch (const std::exception&) {
+    throw current_error(sql);
+  }
+}
+
+}  // namespace swathe::api

@@ -1,0 +1,17 @@
+// What running a statement leaves for its caller.
+#pragma once
+
+#include "exec/execute.h"
+
+namespace swathe::api {
+
+/// Starts computing rows. It holds everything that they depend on, and may be called again.
+using StreamOpener = std::function<std::unique_ptr<BatchStream>(const RunContext&)>;
+
+struct Outcome {
+  Schema schema;
+  StreamOpener open;  ///< Null if the statement returns no rows.
+  std::optional<uint64_t> rows_written;
+};
+
+}  // namespace swathe::api

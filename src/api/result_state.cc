@@ -1,0 +1,55 @@
+#include "api/result_state.h"
+
+#include "api/error.h"
+
+namespace swathe::api {
+
+ResultState::ResultState(std::shared_ptr<const ResultOrigin> origin, RunContext context)
+    : origin_(std::move(origin)), context_(std::move(context)) {
+  for (const Field& field : origin_->outcome.schema) {
+    columns_.push_back({field.name, field.type.to_string(), field.type.is_numeric()});
+  }
+  if (!origin_->outcome.open) return;
+  const BudgetScope scope(budget());
+  stream_ = origin_->outcome.open(context_);
+  pull();
+}
+
+void ResultState::pull() {
+  if (std::optional<Batch> batch = stream_->next()) {
+    ready_.push_back(std::move(*batch));
+  } else {
+    stream_.reset();
+    context_ = {};
+  }
+}
+
+void ResultState::fill(size_t count) {
+  if (failure_) throw Error(*failure_);
+  try {
+    origin_->session->check_open();
+    const BudgetScope scope(budget());
+    while (stream_ && ready_.size() < count) pull();
+  } catch (const std::exception&) {
+    stream_.reset();
+    ready_.clear();
+    failure_ = current_error(*origin_->sql);
+    throw Error(*failure_);
+  }
+}
+
+std::optional<Batch> ResultState::next() {
+  const std::lock_guard lock(mutex_);
+  fill(1);
+  if (ready_.empty()) return std::nullopt;
+  Batch batch = std::move(ready_.front());
+  ready_.pop_front();
+  return batch;
+}
+
+void ResultState::materialize() {
+  const std::lock_guard lock(mutex_);
+  fill(SIZE_MAX);
+}
+
+}  // namespace swathe::api

@@ -1,0 +1,49 @@
+// One run of a statement's rows, behind both Result and its Arrow stream.
+#pragma once
+
+#include <deque>
+
+#include "api/outcome.h"
+#include "api/session.h"
+#include "swathe/error.h"
+#include "swathe/result.h"
+
+namespace swathe::api {
+
+/// A statement that has run or been planned. Every run of its rows shares this.
+struct ResultOrigin {
+  std::shared_ptr<const Session> session;
+  std::shared_ptr<const std::string> sql;
+  Outcome outcome;
+};
+
+/// Safe for any thread. Members throw only Error, but for the constructor.
+class ResultState {
+ public:
+  /// Computes the first batch, so that most errors surface where the statement is run.
+  ResultState(std::shared_ptr<const ResultOrigin> origin, RunContext context);
+
+  const std::shared_ptr<const ResultOrigin>& origin() const { return origin_; }
+  const std::vector<ResultColumn>& columns() const { return columns_; }
+  MemoryBudget* budget() const { return origin_->session->budget(); }
+
+  std::optional<Batch> next();
+  void materialize();
+
+ private:
+  /// Adds a batch to `ready_`, or ends the stream.
+  void pull();
+  /// Pulls until `count` batches are ready or there are no more, and remembers an error.
+  void fill(size_t count);
+
+  // The stream is last, so that it stops before anything that it uses goes away.
+  const std::shared_ptr<const ResultOrigin> origin_;
+  std::vector<ResultColumn> columns_;
+  std::mutex mutex_;
+  RunContext context_;
+  std::deque<Batch> ready_;
+  std::optional<Error> failure_;
+  std::unique_ptr<BatchStream> stream_;
+};
+
+}  // namespace swathe::api

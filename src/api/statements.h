@@ -1,0 +1,14 @@
+// Runs one statement, of any kind, against a session.
+#pragma once
+
+#include "api/outcome.h"
+#include "api/session.h"
+#include "sql/binder.h"
+
+namespace swathe::api {
+
+/// Carries out a statement that changes something; plans one that returns rows.
+Outcome run_statement(const ParsedStatement& statement, std::span<const Value> parameters,
+                      Session& session, const RunContext& context);
+
+}  // namespace swathe::api
