@@ -1,0 +1,73 @@
+#include "arrow_stream.h"
+
+#include "gil.h"
+#include "vector/arrow_abi.h"
+
+namespace swathe::python {
+namespace {
+
+namespace nb = nanobind;
+
+constexpr const char* kCapsuleName = "arrow_array_stream";
+
+/// Owns a stream.
+struct Stream : ArrowArrayStream {
+  Stream() : ArrowArrayStream() {}
+  Stream(Stream&& other) : ArrowArrayStream(other) { other.release = nullptr; }
+  ~Stream() {
+    if (release) release(this);
+  }
+};
+
+/// Stands between the engine's stream and a reader, which may or may not hold the GIL.
+struct Relay {
+  std::shared_ptr<Connection> connection;
+  std::shared_ptr<Stream> inner;
+
+  static Relay& of(ArrowArrayStream* outer) { return *static_cast<Relay*>(outer->private_data); }
+
+  static int get_schema(ArrowArrayStream* outer, ArrowSchema* out) {
+    Stream& inner = *of(outer).inner;
+    return inner.get_schema(&inner, out);
+  }
+
+  static int get_next(ArrowArrayStream* outer, ArrowArray* out) {
+    const ReleaseGilIfHeld release;
+    const InterruptOnSignal interrupt(*of(outer).connection);
+    Stream& inner = *of(outer).inner;
+    return inner.get_next(&inner, out);
+  }
+
+  static const char* get_last_error(ArrowArrayStream* outer) {
+    Stream& inner = *of(outer).inner;
+    return inner.get_last_error(&inner);
+  }
+
+  static void release(ArrowArrayStream* outer) {
+    delete &of(outer);
+    outer->release = nullptr;
+  }
+};
+
+}  // namespace
+
+nb::capsule export_stream(Result& result, std::shared_ptr<Connection> connection) {
+  Stream inner;
+  result.to_arrow(inner);
+  auto outer = std::make_unique<Stream>();
+  static_cast<ArrowArrayStream&>(*outer) = {
+      Relay::get_schema, Relay::get_next, Relay::get_last_error, Relay::release,
+      new Relay{std::move(connection), share(std::move(inner))}};
+  return {outer.release(), kCapsuleName,
+          [](void* stream) noexcept { delete static_cast<Stream*>(stream); }};
+}
+
+void register_stream(Connection& connection, const std::string& name, const nb::capsule& capsule) {
+  auto* given = static_cast<ArrowArrayStream*>(PyCapsule_GetPointer(capsule.ptr(), kCapsuleName));
+  if (!given) throw nb::python_error();
+  if (!given->release) throw Error("55000", "the Arrow stream has already been read");
+  const nb::gil_scoped_release release;
+  connection.register_arrow(name, *given);
+}
+
+}  // namespace swathe::python

@@ -1,0 +1,50 @@
+#include "interrupts.h"
+
+#include <signal.h>
+#include <unistd.h>
+
+#include <atomic>
+#include <thread>
+
+namespace swathe::python {
+namespace {
+
+std::atomic<Connection*> target;
+std::atomic<int> running_handlers;
+struct sigaction previous;
+
+void handle(int signal, siginfo_t* info, void* context) {
+  ++running_handlers;
+  // Python's comes first, so that the signal is noted by the time the query ends.
+  if (previous.sa_flags & SA_SIGINFO) {
+    previous.sa_sigaction(signal, info, context);
+  } else {
+    previous.sa_handler(signal);
+  }
+  if (Connection* connection = target.load()) connection->interrupt();
+  --running_handlers;
+}
+
+}  // namespace
+
+InterruptOnSignal::InterruptOnSignal(Connection& connection) {
+  if (gettid() != getpid() || target.load()) return;
+  sigaction(SIGINT, nullptr, &previous);
+  if (previous.sa_handler == SIG_DFL || previous.sa_handler == SIG_IGN) return;
+  target = &connection;
+  struct sigaction action = previous;
+  action.sa_sigaction = handle;
+  action.sa_flags |= SA_SIGINFO;
+  sigaction(SIGINT, &action, nullptr);
+  installed_ = true;
+}
+
+InterruptOnSignal::~InterruptOnSignal() {
+  if (!installed_) return;
+  sigaction(SIGINT, &previous, nullptr);
+  target = nullptr;
+  // A handler on another thread may still be using the connection.
+  while (running_handlers > 0) std::this_thread::yield();
+}
+
+}  // namespace swathe::python

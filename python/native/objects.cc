@@ -1,0 +1,247 @@
+#include "objects.h"
+
+#include <datetime.h>
+
+#include <chrono>
+
+#include "swathe/error.h"
+
+namespace swathe::python {
+namespace {
+
+namespace nb = nanobind;
+namespace chrono = std::chrono;
+
+constexpr int64_t kMicrosPerSecond = 1'000'000;
+constexpr int64_t kMicrosPerDay = 86'400 * kMicrosPerSecond;
+constexpr int kDecimalDigits = 38;
+
+nb::handle decimal_type;
+
+nb::object checked(PyObject* object) {
+  if (!object) throw nb::python_error();
+  return nb::steal(object);
+}
+
+Error beyond_python(const std::string& type) {
+  return {"22008", "a value is out of range for Python's " + type,
+          "cast it to text, or fetch the result as Arrow"};
+}
+
+/// The quotient, rounded down, and a remainder that is never negative.
+std::pair<int64_t, int64_t> floor_divide(int64_t x, int64_t divisor) {
+  const bool borrow = x % divisor < 0;
+  return {x / divisor - borrow, x % divisor + (borrow ? divisor : 0)};
+}
+
+struct CalendarDay {
+  explicit CalendarDay(int64_t days) {
+    constexpr int64_t kFirst = -719'162, kLast = 2'932'896;  // The years 1 to 9999.
+    if (days < kFirst || days > kLast) throw beyond_python("date");
+    const chrono::year_month_day date{chrono::sys_days(chrono::days(days))};
+    year = static_cast<int>(date.year());
+    month = static_cast<unsigned>(date.month());
+    day = static_cast<unsigned>(date.day());
+  }
+  int year, month, day;
+};
+
+struct ClockTime {
+  explicit ClockTime(int64_t micros)
+      : hour(micros / kMicrosPerSecond / 3600),
+        minute(micros / kMicrosPerSecond / 60 % 60),
+        second(micros / kMicrosPerSecond % 60),
+        micro(micros % kMicrosPerSecond) {}
+  int hour, minute, second, micro;
+};
+
+int64_t to_micros(int64_t ticks, bool nanoseconds) {
+  return nanoseconds ? floor_divide(ticks, 1000).first : ticks;
+}
+
+struct ToObject {
+  nb::object operator()(datum::Null) const { return nb::none(); }
+  nb::object operator()(bool x) const { return nb::bool_(x); }
+  nb::object operator()(int64_t x) const { return checked(PyLong_FromLongLong(x)); }
+  nb::object operator()(double x) const { return checked(PyFloat_FromDouble(x)); }
+  nb::object operator()(std::string_view text) const {
+    return checked(PyUnicode_FromStringAndSize(text.data(), text.size()));
+  }
+  nb::object operator()(datum::Bytes x) const { return nb::bytes(x.bytes.data(), x.bytes.size()); }
+
+  nb::object operator()(datum::Decimal x) const {
+    char buffer[kDecimalDigits + 4];
+    char* const end = std::end(buffer);
+    char* begin = end;
+    unsigned __int128 rest = x.unscaled < 0 ? -x.unscaled : x.unscaled;
+    for (int place = 0; place <= x.scale || rest > 0; ++place, rest /= 10) {
+      if (place == x.scale) *--begin = '.';
+      *--begin = '0' + rest % 10;
+    }
+    if (x.unscaled < 0) *--begin = '-';
+    return decimal_type((*this)(std::string_view(begin, end)));
+  }
+
+  nb::object operator()(datum::Date x) const {
+    const CalendarDay date(x.days);
+    return checked(PyDate_FromDate(date.year, date.month, date.day));
+  }
+
+  nb::object operator()(datum::Time x) const {
+    const ClockTime time(to_micros(x.ticks, x.nanoseconds));
+    if (time.hour > 23) throw beyond_python("time");
+    return checked(PyTime_FromTime(time.hour, time.minute, time.second, time.micro));
+  }
+
+  nb::object operator()(datum::Timestamp x) const {
+    const auto [days, micros] = floor_divide(to_micros(x.ticks, x.nanoseconds), kMicrosPerDay);
+    const CalendarDay date(days);
+    const ClockTime time(micros);
+    return checked(PyDateTimeAPI->DateTime_FromDateAndTime(
+        date.year, date.month, date.day, time.hour, time.minute, time.second, time.micro,
+        x.utc ? PyDateTime_TimeZone_UTC : Py_None, PyDateTimeAPI->DateTimeType));
+  }
+
+  /// A month counts as 30 days, as it does when intervals are compared.
+  nb::object operator()(datum::Interval x) const {
+    const auto [whole_days, micros] = floor_divide(x.microseconds, kMicrosPerDay);
+    const int64_t days = int64_t{x.months} * 30 + x.days + whole_days;
+    if (std::abs(days) > 999'999'999) throw beyond_python("timedelta");
+    return checked(PyDelta_FromDSU(days, micros / kMicrosPerSecond, micros % kMicrosPerSecond));
+  }
+
+  nb::object operator()(const datum::List& x) const {
+    nb::list list;
+    for (const Datum& element : x.elements) list.append(std::visit(*this, element));
+    return list;
+  }
+
+  nb::object operator()(const datum::Struct& x) const {
+    nb::dict fields;
+    for (size_t i = 0; i < x.names.size(); ++i) {
+      fields[(*this)(x.names[i])] = std::visit(*this, x.values[i]);
+    }
+    return fields;
+  }
+};
+
+/// NaN and the infinities become DOUBLE, since DECIMAL has none.
+Datum decimal_parameter(nb::handle decimal) {
+  if (!nb::cast<bool>(decimal.attr("is_finite")())) return nb::cast<double>(nb::float_(decimal));
+  const nb::object parts = decimal.attr("as_tuple")();
+  const nb::object digits = parts.attr("digits");
+  const auto exponent = nb::cast<int64_t>(parts.attr("exponent"));
+  if (exponent < -kDecimalDigits ||
+      static_cast<int64_t>(nb::len(digits)) + std::max<int64_t>(exponent, 0) > kDecimalDigits) {
+    throw Error("22003", "a parameter has more than 38 digits");
+  }
+  __int128 unscaled = 0;
+  for (const nb::handle digit : digits) unscaled = unscaled * 10 + nb::cast<int>(digit);
+  for (int64_t i = 0; i < exponent; ++i) unscaled *= 10;
+  return datum::Decimal{nb::cast<int>(parts.attr("sign")) ? -unscaled : unscaled,
+                        static_cast<int>(std::max<int64_t>(-exponent, 0))};
+}
+
+Datum integer_parameter(nb::handle integer) {
+  int overflow = 0;
+  const int64_t x = PyLong_AsLongLongAndOverflow(integer.ptr(), &overflow);
+  return overflow ? decimal_parameter(decimal_type(integer)) : x;
+}
+
+int32_t days_of(PyObject* date) {
+  const chrono::sys_days day = chrono::year(PyDateTime_GET_YEAR(date)) /
+                               PyDateTime_GET_MONTH(date) / PyDateTime_GET_DAY(date);
+  return day.time_since_epoch().count();
+}
+
+int64_t clock_micros(int64_t hour, int minute, int second, int micro) {
+  return ((hour * 60 + minute) * 60 + second) * kMicrosPerSecond + micro;
+}
+
+datum::Interval interval_of(PyObject* delta) {
+  return {0, PyDateTime_DELTA_GET_DAYS(delta),
+          clock_micros(0, 0, PyDateTime_DELTA_GET_SECONDS(delta),
+                       PyDateTime_DELTA_GET_MICROSECONDS(delta))};
+}
+
+Datum timestamp_parameter(nb::handle object) {
+  PyObject* x = object.ptr();
+  const int64_t local =
+      days_of(x) * kMicrosPerDay +
+      clock_micros(PyDateTime_DATE_GET_HOUR(x), PyDateTime_DATE_GET_MINUTE(x),
+                   PyDateTime_DATE_GET_SECOND(x), PyDateTime_DATE_GET_MICROSECOND(x));
+  const nb::object zone = object.attr("utcoffset")();
+  if (zone.is_none()) return datum::Timestamp{local};
+  const datum::Interval offset = interval_of(zone.ptr());
+  return datum::Timestamp{.ticks = local - offset.days * kMicrosPerDay - offset.microseconds,
+                          .utc = true};
+}
+
+Datum time_parameter(PyObject* x) {
+  if (PyDateTime_TIME_GET_TZINFO(x) != Py_None) {
+    throw Error("0A000", "a time with a time zone cannot be a parameter");
+  }
+  return datum::Time{clock_micros(PyDateTime_TIME_GET_HOUR(x), PyDateTime_TIME_GET_MINUTE(x),
+                                  PyDateTime_TIME_GET_SECOND(x),
+                                  PyDateTime_TIME_GET_MICROSECOND(x))};
+}
+
+Datum text_parameter(PyObject* text) {
+  Py_ssize_t size = 0;
+  if (const char* bytes = PyUnicode_AsUTF8AndSize(text, &size))
+    return std::string_view(bytes, size);
+  PyErr_Clear();
+  throw Error("22021", "a parameter holds a lone surrogate, which UTF-8 cannot encode");
+}
+
+}  // namespace
+
+void import_value_types() {
+  PyDateTime_IMPORT;
+  if (!PyDateTimeAPI) throw nb::python_error();
+  decimal_type = nb::object(nb::module_::import_("decimal").attr("Decimal")).release();
+}
+
+nb::list rows_of(const Chunk& chunk, size_t column_count, bool as_text) {
+  std::vector<nb::object> rows(chunk.row_count());
+  for (nb::object& row : rows) {
+    row = checked(PyTuple_New(column_count));
+    // A fresh row is in no cycle, and the collector would walk every one that it has not yet seen.
+    PyObject_GC_UnTrack(row.ptr());
+  }
+  for (size_t column = 0; column < column_count; ++column) {
+    const std::vector<Datum> values = chunk.values(column);
+    for (size_t row = 0; row < rows.size(); ++row) {
+      nb::object value = as_text && !values[row].is_null()
+                             ? ToObject()(std::string_view(*chunk.text(row, column)))
+                             : std::visit(ToObject(), values[row]);
+      if (PyObject_IS_GC(value.ptr()) && !PyObject_GC_IsTracked(rows[row].ptr())) {
+        PyObject_GC_Track(rows[row].ptr());
+      }
+      PyTuple_SET_ITEM(rows[row].ptr(), column, value.release().ptr());
+    }
+  }
+  nb::list list;
+  for (const nb::object& row : rows) list.append(row);
+  return list;
+}
+
+Datum parameter_of(nb::handle object) {
+  PyObject* x = object.ptr();
+  if (object.is_none()) return {};
+  if (PyBool_Check(x)) return x == Py_True;
+  if (PyLong_Check(x)) return integer_parameter(object);
+  if (PyFloat_Check(x)) return PyFloat_AS_DOUBLE(x);
+  if (PyUnicode_Check(x)) return text_parameter(x);
+  if (PyBytes_Check(x)) {
+    return datum::Bytes{std::string_view(PyBytes_AS_STRING(x), PyBytes_GET_SIZE(x))};
+  }
+  if (PyDateTime_Check(x)) return timestamp_parameter(object);
+  if (PyDate_Check(x)) return datum::Date{days_of(x)};
+  if (PyTime_Check(x)) return time_parameter(x);
+  if (PyDelta_Check(x)) return interval_of(x);
+  if (nb::isinstance(object, decimal_type)) return decimal_parameter(object);
+  throw Error("42804", std::string("a parameter cannot be of type ") + Py_TYPE(x)->tp_name);
+}
+
+}  // namespace swathe::python

@@ -1,0 +1,39 @@
+"""Checks SQL text and parameters, and reduces those to the types that the engine takes."""
+
+import sys
+from collections.abc import Iterable, Mapping, Set
+from typing import Any
+
+from . import _native
+from ._errors import make_error
+
+Parameters = Iterable[object] | None
+
+
+def _plain(value: Any) -> object:
+    if isinstance(value, bytearray | memoryview):
+        return bytes(value)
+    pandas, numpy = sys.modules.get("pandas"), sys.modules.get("numpy")
+    if pandas and (value is pandas.NA or value is pandas.NaT):
+        return None
+    if numpy and isinstance(value, numpy.generic):
+        # With a finer unit, item() would give a bare integer.
+        if value.dtype.kind in "mM" and numpy.datetime_data(value.dtype)[0] == "ns":
+            value = value.astype(f"{value.dtype.kind}8[us]")
+        return value.item()
+    return value
+
+
+def run(connection: _native.Connection, sql: str, parameters: Parameters) -> _native.Result:
+    if not isinstance(sql, str):
+        raise TypeError(f"SQL must be a str, not {type(sql).__name__}")
+    try:
+        sql.encode()
+    except UnicodeEncodeError:
+        raise make_error("22021", "the SQL holds a lone surrogate") from None
+    if parameters is None:
+        return connection.execute(sql, ())
+    if isinstance(parameters, str | bytes | Mapping | Set) or not isinstance(parameters, Iterable):
+        kind = type(parameters).__name__
+        raise make_error("07001", f"parameters must come as a list or a tuple, not as {kind}")
+    return connection.execute(sql, tuple(map(_plain, parameters)))
