@@ -1,0 +1,34 @@
+"""Options and fixtures that all tests share."""
+
+import os
+from collections.abc import Iterator
+from pathlib import Path
+
+import pytest
+
+import swathe
+
+
+def pytest_addoption(parser: pytest.Parser) -> None:
+    parser.addoption("--tpch-scale", default="0.05", help="scale factor for test_tpch.py")
+    parser.addoption("--tpch-data", type=Path, help="folder for the generated tpch-sf* folders")
+
+
+@pytest.fixture
+def con() -> Iterator[swathe.Connection]:
+    with swathe.connect() as connection:
+        yield connection
+
+
+@pytest.fixture(scope="session")
+def shell() -> Path:
+    """The swathe command from the same build as the module, unless SWATHE_SHELL names another."""
+    return Path(os.environ.get("SWATHE_SHELL", Path(swathe.__file__).parents[2] / "swathe"))
+
+
+@pytest.fixture(scope="session")
+def corpus() -> Path:
+    """The folder of outside test data that SWATHE_CORPUS names."""
+    if not os.environ.get("SWATHE_CORPUS"):
+        pytest.skip("SWATHE_CORPUS is not set")
+    return Path(os.environ["SWATHE_CORPUS"])
