@@ -27,6 +27,8 @@ inline bool can_fail(const Expr& expr, const ColumnFacts& columns = {}) {
   return failure_class(expr, columns) != FailureClass::kNever;
 }
 
+inline constexpr int kMaxCost = 1 << 24;
+
 /// Rough time for one row, where comparing two integers is 1.
 int estimate_cost(const Expr& expr);
 

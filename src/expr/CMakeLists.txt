@@ -1,0 +1,1 @@
+swathe_layer(expr USES functions LIBRARIES PkgConfig::hwy)

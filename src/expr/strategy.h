@@ -1,0 +1,39 @@
+// Picks how to evaluate a branch that some rows of a batch reach, but not all.
+#pragma once
+
+#include "expr/code.h"
+#include "expr/profile.h"
+
+namespace swathe {
+
+/// Remembers what the ranges of one batch's vectors prove about nodes.
+class BatchTraits {
+ public:
+  explicit BatchTraits(const Code& code) : code_(code) {}
+
+  void start(const Batch& batch) {
+    batch_ = &batch;
+    ++batch_number_;
+  }
+  const Traits& of(NodeId id);
+
+ private:
+  struct Entry {
+    Traits traits;
+    uint64_t batch_number = 0;
+  };
+
+  const Code& code_;
+  const Batch* batch_ = nullptr;
+  uint64_t batch_number_ = 0;
+  std::vector<Entry> entries_;
+  std::vector<Traits> operands_;
+};
+
+/// `preferred` if that is safe, and otherwise the next more general strategy that is.
+Strategy safe_strategy(FailureClass failure, Strategy preferred);
+
+/// Whether copying out `reached` of `size` rows saves more in `branch` than it costs.
+bool scatter_pays(const Node& branch, uint32_t reached, uint32_t size);
+
+}  // namespace swathe
