@@ -25,6 +25,8 @@ std::shared_ptr<hwloc_topology> load_topology() {
   std::shared_ptr<hwloc_topology> topology(raw, hwloc_topology_destroy);
   hwloc_topology_set_all_types_filter(raw, HWLOC_TYPE_FILTER_KEEP_NONE);
   hwloc_topology_set_type_filter(raw, HWLOC_OBJ_CORE, HWLOC_TYPE_FILTER_KEEP_ALL);
+  // Without groups to hang from, every node would seem to be local to every processor.
+  hwloc_topology_set_type_filter(raw, HWLOC_OBJ_GROUP, HWLOC_TYPE_FILTER_KEEP_STRUCTURE);
   hwloc_topology_set_flags(raw, HWLOC_TOPOLOGY_FLAG_DONT_CHANGE_BINDING);
   return hwloc_topology_load(raw) == 0 ? topology : nullptr;
 }
