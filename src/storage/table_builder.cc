@@ -51,8 +51,11 @@ TableBuilder::TableBuilder(const Table& base, WorkerPool& pool, const Cancellati
       groups_(base.groups()),
       row_count_(base.row_count()) {
   for (size_t column = 0; column < schema_.size(); ++column) {
-    if (row_count_ == 0 && is_text(schema_[column])) {
-      columns_[column].dictionary = std::make_shared<TextDictionary>();
+    std::shared_ptr<TextDictionary>& dictionary = columns_[column].dictionary;
+    if (dictionary) {
+      dictionary = dictionary->branch();
+    } else if (row_count_ == 0 && is_text(schema_[column])) {
+      dictionary = std::make_shared<TextDictionary>();
     }
   }
 }
@@ -77,6 +80,10 @@ SourcePtr TableBuilder::finish(std::vector<RowGroupPtr> added) && {
     append_merged(std::move(added));
     choose_text_forms(first_new_group);
   }
+  for (const ColumnSummary& summary : columns_) {
+    if (summary.dictionary) summary.dictionary->settle();
+  }
+  take_snapshots();
   return std::make_shared<Table>(schema_, std::move(columns_), std::move(groups_));
 }
 

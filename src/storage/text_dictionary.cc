@@ -1,10 +1,29 @@
 #include "storage/text_dictionary.h"
 
-#include <mutex>
+#include <bit>
+#include <utility>
 
 #include "kernel/hash.h"
 
 namespace swathe {
+
+std::shared_ptr<TextDictionary> TextDictionary::branch() const {
+  auto branch = std::make_shared<TextDictionary>();
+  branch->entries_ = entries_;
+  branch->slots_ = slots_;
+  branch->settled_count_ = settled_count_;
+  branch->settled_bytes_ = settled_bytes_;
+  return branch;
+}
+
+void TextDictionary::settle() {
+  const std::scoped_lock lock(mutex_, settled_bytes_->mutex);
+  for (; settled_count_ < entries_.size(); ++settled_count_) {
+    String& entry = entries_[settled_count_];
+    entry = copy_string(view_of(entry), settled_bytes_->arena);
+  }
+  added_bytes_ = {};
+}
 
 inline TextDictionary::Code& TextDictionary::find(const String& text) const {
   const size_t mask = slots_.size() - 1;
@@ -17,12 +36,27 @@ TextDictionary::Code TextDictionary::find_or_add(const String& text) {
   if (const Code code = find(text); code != kMissing) return code;
   const size_t size = entries_.size();
   if (size == kCapacity) return kMissing;
-  if (4 * size >= slots_.size()) {
-    slots_ = Array<Code>(2 * slots_.size(), kMissing);
+  if (room_ == 0) make_room();
+  entries_.resize(size + 1, copy_string(view_of(text), added_bytes_));
+  --room_;
+  return find(text) = static_cast<Code>(size);
+}
+
+void TextDictionary::make_room() {
+  const size_t size = entries_.size(), capacity = std::max<size_t>(std::bit_ceil(size + 1), 64);
+  Array<String> entries(capacity);
+  entries.resize(size);
+  std::ranges::copy(entries_, entries.data());
+  const Array<Code> slots(4 * capacity, kMissing);
+  const Array<Code> old_slots = std::exchange(slots_, slots);
+  entries_ = entries;
+  if (old_slots.size() == slots.size()) {
+    std::ranges::copy(old_slots, slots.data());
+  } else {
     for (size_t code = 0; code < size; ++code) find(entries_[code]) = static_cast<Code>(code);
   }
-  entries_.resize(size + 1, copy_string(view_of(text), bytes_));
-  return find(text) = static_cast<Code>(size);
+  added_bytes_.retain(settled_bytes_);
+  room_ = capacity - size;
 }
 
 bool TextDictionary::encode(const Vector& strings, Code* codes) {
@@ -45,15 +79,10 @@ bool TextDictionary::encode(const Vector& strings, Code* codes) {
   return true;
 }
 
-uint32_t TextDictionary::size() const {
-  const std::shared_lock lock(mutex_);
-  return entries_.size();
-}
-
 Vector TextDictionary::snapshot() const {
   const std::shared_lock lock(mutex_);
   Vector entries = Vector::view(entries_.empty() ? Array<String>(1, String("", 0)) : entries_);
-  entries.set_heap({bytes_.owner(), true});
+  entries.set_heap({added_bytes_.owner() ? added_bytes_.owner() : settled_bytes_, true});
   return entries;
 }
 
