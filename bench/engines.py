@@ -1,0 +1,218 @@
+"""The engines, each in its best ordinary set-up. None gets keys, indexes or sorted data.
+
+A class imports its library when it is made, so that a process holds one engine only.
+"""
+
+import os
+from abc import ABC, abstractmethod
+from dataclasses import dataclass, field
+from importlib import metadata
+from pathlib import Path
+from typing import Any, ClassVar
+
+import pyarrow
+
+from .answers import Row, rows_of
+from .tpch import load_statement, quoted
+
+
+@dataclass(frozen=True)
+class Setup:
+    engine: str
+    source: str
+    """Either "tables" or "parquet"."""
+    threads: int
+    settings: dict[str, str] = field(default_factory=dict)
+    """For swathe."""
+
+
+class Engine(ABC):
+    package: ClassVar[str]
+    sources: ClassVar[tuple[str, ...]] = ("tables", "parquet")
+    # Engines round decimal products and averages at different digits.
+    tolerance: ClassVar[float] = 1e-4
+
+    def __init__(self, setup: Setup, scratch: Path) -> None:
+        self.setup = setup
+        self.open(scratch)
+
+    @abstractmethod
+    def open(self, scratch: Path) -> None: ...
+
+    @abstractmethod
+    def load(self, table: str, path: Path) -> None:
+        """Copies the file into a table, or only gives it a name, as the source says."""
+
+    @abstractmethod
+    def run(self, sql: str) -> Any:
+        """What is timed: parses, plans, and computes the whole result."""
+
+    def rows(self, result: Any) -> list[Row]:
+        return rows_of(pyarrow.table(result))
+
+    def version(self) -> str:
+        return metadata.version(self.package)
+
+
+class Swathe(Engine):
+    tolerance = 0
+
+    def open(self, scratch: Path) -> None:
+        import swathe
+
+        self.con = swathe.connect(**{"threads": self.setup.threads, **self.setup.settings})
+
+    def load(self, table: str, path: Path) -> None:
+        self.con.execute(load_statement(table, path, self.setup.source))
+
+    def run(self, sql: str) -> Any:
+        return self.con.sql(sql).arrow()
+
+    def version(self) -> str:
+        import swathe
+
+        return swathe.__version__
+
+
+class DuckDB(Engine):
+    """With its tables in memory."""
+
+    package = "duckdb"
+
+    def database(self, scratch: Path) -> str:
+        return ":memory:"
+
+    def open(self, scratch: Path) -> None:
+        import duckdb
+
+        self.con = duckdb.connect(self.database(scratch), config={"threads": self.setup.threads})
+        self.con.execute(f"SET temp_directory = {quoted(scratch / 'spill')}")
+        self.con.execute("SET parquet_metadata_cache = true; SET enable_progress_bar = false")
+
+    def load(self, table: str, path: Path) -> None:
+        self.con.execute(load_statement(table, path, self.setup.source))
+
+    def run(self, sql: str) -> Any:
+        return self.con.execute(sql).to_arrow_table()
+
+
+class DuckDBFile(DuckDB):
+    """With its tables in a database file, which compresses them. Either can be the faster."""
+
+    sources = ("tables",)
+
+    def database(self, scratch: Path) -> str:
+        return str(scratch / "tpch.duckdb")
+
+    def load(self, table: str, path: Path) -> None:
+        super().load(table, path)
+        self.con.execute("CHECKPOINT")
+
+
+class Hyper(Engine):
+    package = "tableauhyperapi"
+
+    def open(self, scratch: Path) -> None:
+        import tableauhyperapi as hyper
+
+        parameters = {
+            "log_config": "",
+            "soft_concurrent_query_thread_limit": str(self.setup.threads),
+            "hard_concurrent_query_thread_limit": str(self.setup.threads),
+        }
+        telemetry = hyper.Telemetry.DO_NOT_SEND_USAGE_DATA_TO_TABLEAU
+        self.server = hyper.HyperProcess(telemetry, parameters=parameters)
+        self.con = hyper.Connection(
+            self.server.endpoint, scratch / "tpch.hyper", hyper.CreateMode.CREATE_AND_REPLACE
+        )
+
+    def load(self, table: str, path: Path) -> None:
+        self.con.execute_command(
+            f"CREATE TABLE {table} AS SELECT * FROM external({quoted(path)})"
+            if self.setup.source == "tables"
+            else f"CREATE TEMPORARY EXTERNAL TABLE {table} FOR {quoted(path)}"
+        )
+
+    def run(self, sql: str) -> Any:
+        # Its client has no Arrow output and makes Python objects slowly, so that is not timed.
+        self.con.execute_command(sql)
+        return sql
+
+    def rows(self, result: Any) -> list[Row]:
+        return [
+            tuple(value.to_date() if hasattr(value, "to_date") else value for value in row)
+            for row in self.con.execute_list_query(result)
+        ]
+
+
+class DataFusion(Engine):
+    package = "datafusion"
+
+    def open(self, scratch: Path) -> None:
+        import datafusion
+
+        config = datafusion.SessionConfig().with_target_partitions(self.setup.threads)
+        self.context = datafusion.SessionContext(config)
+
+    def load(self, table: str, path: Path) -> None:
+        if self.setup.source == "tables":
+            self.context.register_parquet(f"{table}_file", path)
+            self.context.sql(f"CREATE TABLE {table} AS SELECT * FROM {table}_file").collect()
+        else:
+            self.context.register_parquet(table, path)
+
+    def run(self, sql: str) -> Any:
+        return self.context.sql(sql).to_arrow_table()
+
+
+class Polars(Engine):
+    package = "polars"
+
+    def open(self, scratch: Path) -> None:
+        os.environ["POLARS_MAX_THREADS"] = str(self.setup.threads)
+        import polars
+
+        self.context = polars.SQLContext()
+
+    def load(self, table: str, path: Path) -> None:
+        import polars
+
+        scan = polars.scan_parquet(path)
+        self.context.register(table, scan.collect() if self.setup.source == "tables" else scan)
+
+    def run(self, sql: str) -> Any:
+        return self.context.execute(sql).collect(engine="streaming")
+
+
+class ChDB(Engine):
+    package = "chdb"
+
+    def open(self, scratch: Path) -> None:
+        from chdb import session
+
+        self.session = session.Session(str(scratch / "chdb"))
+        self.session.query(f"SET max_threads = {self.setup.threads}")
+        # Standard SQL: NULL for a missing outer row and for an aggregate of no rows.
+        self.session.query("SET join_use_nulls = 1, aggregate_functions_null_for_empty = 1")
+
+    def load(self, table: str, path: Path) -> None:
+        kind = "TABLE {} ENGINE = Memory" if self.setup.source == "tables" else "VIEW {}"
+        select = f"SELECT * FROM file({quoted(path)}, Parquet)"
+        self.session.query(f"CREATE {kind.format(table)} AS {select}")
+
+    def run(self, sql: str) -> Any:
+        return self.session.query(sql, "Arrow")
+
+    def rows(self, result: Any) -> list[Row]:
+        return rows_of(pyarrow.ipc.open_file(result.bytes()).read_all()) if len(result) else []
+
+
+ENGINES: dict[str, type[Engine]] = {
+    "swathe": Swathe,
+    "duckdb": DuckDB,
+    "duckdb-file": DuckDBFile,
+    "hyper": Hyper,
+    "datafusion": DataFusion,
+    "polars": Polars,
+    "chdb": ChDB,
+}

@@ -1,0 +1,110 @@
+"""Runs the queries on one engine, from one source, and checks every answer."""
+
+import statistics
+import sys
+from collections.abc import Mapping
+from contextlib import closing
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Self
+
+from .answers import Answer
+from .engines import ENGINES, Setup
+from .worker import QueryFailed, Worker, WorkerLost
+
+
+@dataclass(frozen=True)
+class Workload:
+    files: Mapping[str, Path]
+    queries: Mapping[str, str]
+    answers: Mapping[str, Answer]
+    repeats: int
+    time_limit: float
+
+
+@dataclass
+class Timing:
+    seconds: list[float] = field(default_factory=list)
+    """The first run, then the warm ones."""
+    problem: str | None = None
+
+    @property
+    def first(self) -> float:
+        return self.seconds[0]
+
+    @property
+    def warm(self) -> float:
+        return statistics.median(self.seconds[1:])
+
+
+@dataclass
+class Measurement:
+    engine: str
+    source: str
+    threads: int
+    version: str = ""
+    load_seconds: float | None = None
+    loaded_bytes: int = 0
+    peak_bytes: int = 0
+    queries: dict[str, Timing] = field(default_factory=dict)
+
+    @classmethod
+    def from_json(cls, data: dict[str, Any]) -> Self:
+        queries = {name: Timing(**timing) for name, timing in data["queries"].items()}
+        return cls(**{**data, "queries": queries})
+
+
+def _time_query(worker: Worker, name: str, workload: Workload, tolerance: float) -> Timing:
+    timing = Timing()
+    while len(timing.seconds) <= workload.repeats and not timing.problem:
+        try:
+            seconds, rows = worker.run(workload.queries[name], workload.time_limit)
+        except QueryFailed as error:
+            return Timing(problem=str(error))
+        timing.seconds.append(seconds)
+        timing.problem = workload.answers[name].difference(rows, tolerance)
+    return timing
+
+
+def _record(result: Measurement, name: str, timing: Timing) -> None:
+    result.queries[name] = timing
+    outcome = (
+        timing.problem or f"{timing.first * 1e3:9.1f} ms first {timing.warm * 1e3:9.1f} ms warm"
+    )
+    print(f"{result.engine} {result.source} x{result.threads} {name} {outcome}", file=sys.stderr)
+
+
+def _use_worker(worker: Worker, result: Measurement, workload: Workload) -> None:
+    """Runs the remaining queries, or those up to one that the worker does not survive."""
+    remaining = [name for name in workload.queries if name not in result.queries]
+    try:
+        result.version = worker.version()
+        result.load_seconds = worker.load(workload.files)
+    except (QueryFailed, WorkerLost) as error:
+        for name in remaining:
+            _record(result, name, Timing(problem=f"could not load: {error}"))
+        return
+    result.loaded_bytes = worker.resident_memory()
+    for name in remaining:
+        try:
+            timing = _time_query(worker, name, workload, ENGINES[result.engine].tolerance)
+        except WorkerLost as error:
+            return _record(result, name, Timing(problem=str(error)))
+        _record(result, name, timing)
+        result.peak_bytes = max(result.peak_bytes, worker.peak_memory())
+
+
+def _read_into_page_cache(path: Path) -> None:
+    with path.open("rb", buffering=0) as file:
+        while file.read(1 << 22):
+            pass
+
+
+def measure(setup: Setup, workload: Workload) -> Measurement:
+    result = Measurement(setup.engine, setup.source, setup.threads)
+    for path in workload.files.values():
+        _read_into_page_cache(path)
+    while len(result.queries) < len(workload.queries):
+        with closing(Worker(setup, workload.files["lineitem"].parent)) as worker:
+            _use_worker(worker, result, workload)
+    return result
