@@ -1,0 +1,74 @@
+# Every target installs what it needs: Debian's packages through apt, and Python's into .venv.
+# `make help` lists the targets, and CONTRIBUTING.md explains them.
+
+PYTHON ?= python3
+JOBS ?= $(shell nproc)
+# Extra arguments for pytest, the benchmark or the fuzzers.
+ARGS ?=
+
+BIN := .venv/bin
+export PYTHONPATH := $(CURDIR)/build/release/python
+
+# Python packages by purpose. Their versions are in scripts/python-versions.txt.
+packages.build := nanobind pyarrow
+packages.data := tpcgen-cli
+packages.test := duckdb hypothesis numpy pandas polars psutil pytest
+packages.lint := mypy ruff
+packages.bench := chdb datafusion duckdb polars psutil tableauhyperapi
+installed = $(1:%=.venv/%.installed)
+
+.PHONY: build demo test bench lint format tsan fuzz clean help system-packages
+.NOTPARALLEL:
+
+build: $(call installed,build) ## Build, and put the command and the module into .venv
+	cmake --preset release --log-level=WARNING
+	cmake --build build/release -j $(JOBS) --target swathe swathe_python
+	ln -sf $(CURDIR)/build/release/swathe $(BIN)/swathe
+	echo '$(PYTHONPATH)' >"$$($(BIN)/python -c 'import site; print(*site.getsitepackages()[:1])')/swathe.pth"
+
+demo: build $(call installed,data) ## Generate TPC-H data, run a few queries and show a profile
+	$(BIN)/python -m bench.demo
+
+test: build $(call installed,data test) ## Run every test
+	cmake --build build/release -j $(JOBS)
+	ctest --test-dir build/release -j $(JOBS) --output-on-failure
+	$(BIN)/python -m pytest -q $(ARGS)
+
+bench: build $(call installed,data bench) ## Time swathe beside other engines; try ARGS=--help
+	$(BIN)/python -m bench $(ARGS)
+
+lint: build $(call installed,test lint) ## Check formatting, types and layering, and run clang-tidy
+	$(SOURCES) | xargs clang-format-19 --dry-run --Werror
+	$(BIN)/ruff format --check
+	$(BIN)/ruff check
+	$(BIN)/mypy
+	$(BIN)/python scripts/check_layers.py
+	cmake --build build/release -j $(JOBS)
+	$(BIN)/python scripts/tidy.py --jobs $(JOBS)
+
+format: $(call installed,lint) ## Format the C++ and the Python
+	$(SOURCES) | xargs clang-format-19 -i
+	$(BIN)/ruff format
+
+tsan: $(call installed,build) ## Run the C++ tests under ThreadSanitizer
+	cmake --preset tsan --log-level=WARNING
+	cmake --build build/tsan -j $(JOBS)
+	TSAN_OPTIONS=halt_on_error=1 ctest --test-dir build/tsan -j $(JOBS) --output-on-failure
+
+clean: ## Remove what was built
+	rm -rf build
+
+help:
+	@sed -n 's/^\([a-z]*\):.*## /\1\t/p' Makefile
+
+SOURCES := find include python shell src tests -name '*.cc' -o -name '*.h'
+
+system-packages:
+	@scripts/install-system-packages
+
+$(BIN)/python: | system-packages
+	$(PYTHON) -m venv .venv
+
+.venv/%.installed: scripts/python-versions.txt Makefile | $(BIN)/python system-packages
+	$(BIN)/python -m pip install -q --disable-pip-version-check -c $< $(packages.$*)
+	touch $@
