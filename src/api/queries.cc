@@ -3,28 +3,56 @@
 #include "exec/table_sink.h"
 #include "optimize/optimizer.h"
 #include "plan/explain.h"
+#include "reference/reference.h"
 
 namespace swathe::api {
 namespace {
 
+bool uses_reference(const Settings& settings) {
+  return settings.engine == Engine::kReference || settings.engine == Engine::kReferencePoison;
+}
+
 Query plan_for_engine(const Query& query, const Settings& settings) {
-  if (settings.engine == Engine::kReference) {
-    throw SqlError(ErrorCode::kNotSupported, "the engine \"reference\" is not supported yet");
-  }
-  return optimize(query, settings);
+  return uses_reference(settings) ? query : optimize(query, settings);
+}
+
+class ReferenceStream final : public BatchStream {
+ public:
+  ReferenceStream(const Query& query, const RunContext& context)
+      : cursor_(query,
+                context.settings.engine == Engine::kReference ? reference::Mode::kWrittenOrder
+                                                              : reference::Mode::kPoison,
+                context.cancellation),
+        batch_size_(context.settings.batch_size) {}
+
+  std::optional<Batch> next() override { return cursor_.next(batch_size_); }
+
+ private:
+  reference::Cursor cursor_;
+  uint32_t batch_size_;
+};
+
+Pipeline open_rows(const Query& plan, const RunContext& context) {
+  if (!uses_reference(context.settings)) return open_query(plan, context);
+  ReferenceStream stream(plan, context);
+  std::vector<Batch> batches;
+  while (std::optional<Batch> batch = stream.next()) batches.push_back(std::move(*batch));
+  return pipeline_over(std::move(batches), plan.root->columns());
 }
 
 }  // namespace
 
 StreamOpener plan_rows(const Query& query, const Settings& settings) {
-  return [plan = plan_for_engine(query, settings)](const RunContext& context) {
-    return stream_query(plan, context);
+  return [plan = plan_for_engine(query, settings), settings](RunContext context) {
+    context.settings.engine = settings.engine;
+    return uses_reference(settings) ? std::make_unique<ReferenceStream>(plan, context)
+                                    : stream_query(plan, context);
   };
 }
 
 SourcePtr append_query(const CatalogEntry& table, const Query& query, const RunContext& context) {
   const Query plan = plan_for_engine(query, context.settings);
-  return append_to_table(table, open_query(plan, context), context);
+  return append_to_table(table, open_rows(plan, context), context);
 }
 
 std::string describe_plan(const Query& query, const Settings& settings) {

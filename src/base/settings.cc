@@ -141,7 +141,7 @@ constexpr Definition define(std::string_view name) {
   return {name, set, get, Syntax::expected};
 }
 
-constexpr std::string_view kEngines[] = {"auto", "vector", "reference"};
+constexpr std::string_view kEngines[] = {"auto", "vector", "reference", "reference_poison"};
 constexpr std::string_view kPinnings[] = {"auto", "on", "off"};
 constexpr std::string_view kGuardStrategies[] = {"auto", "mask", "scatter"};
 

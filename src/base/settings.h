@@ -8,7 +8,7 @@
 
 namespace swathe {
 
-enum class Engine : uint8_t { kAuto, kVector, kReference };
+enum class Engine : uint8_t { kAuto, kVector, kReference, kReferencePoison };
 enum class Pinning : uint8_t { kAuto, kOn, kOff };
 enum class GuardStrategy : uint8_t { kAuto, kMask, kScatter };
 

@@ -1,0 +1,1 @@
+swathe_layer(reference USES plan)
