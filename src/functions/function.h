@@ -75,7 +75,15 @@ using FunctionPtr = std::shared_ptr<const ScalarFunction>;
 ///   like ilike (text, pattern[, escape])
 ///   extract_year, extract_month and so on; date_part(field, x) and date_trunc(field, x)
 ///   single_value(x, count): x, or Fault::kMoreThanOneRow where count > 1
-FunctionPtr resolve_function(std::string_view name, std::span<const Type> arguments, Span span);
+///
+/// `literals` is empty, or has for each argument its value if it is a literal, and otherwise null.
+/// A literal can decide the result's type, as the digits of round() do, and must then be passed as
+/// is.
+FunctionPtr resolve_function(std::string_view name, std::span<const Type> arguments, Span span,
+                             std::span<const Value* const> literals = {});
+
+/// How an infix operator is written, such as "+" for "plus". Empty for any other name.
+std::string_view operator_symbol(std::string_view name);
 
 /// `x IN (values...)` for constants of x's type, with SQL's NULL logic. Its name is "in".
 FunctionPtr make_in_list(const Type& type, std::vector<Value> values);

@@ -16,6 +16,9 @@ enum class Fault : uint8_t {
   kNegativeLength,
   kInvalidEscape,
   kMoreThanOneRow,
+  kInvalidLogarithm,
+  kInvalidPower,
+  kTooLong,
 };
 
 }  // namespace swathe

@@ -1,0 +1,7 @@
+find_package(FastFloat REQUIRED)
+pkg_check_modules(utf8proc REQUIRED IMPORTED_TARGET GLOBAL libutf8proc)
+
+swathe_layer(functions USES vector
+             LIBRARIES FastFloat::fast_float PkgConfig::hwy PkgConfig::utf8proc)
+# Kernels report faults themselves, and errno would keep sqrt from being one instruction.
+target_compile_options(swathe_functions PRIVATE -fno-math-errno)

@@ -1,0 +1,139 @@
+// Writes values as text.
+#include <fmt/format.h>
+
+#include <charconv>
+
+#include "functions/coercion.h"
+#include "functions/text_form.h"
+
+namespace swathe {
+namespace {
+
+/// Uses an exponent for numbers under 0.0001, and for those with more digits than T is sure of.
+template <class T>
+std::string format_any_floating(T x) {
+  if (x != x) return "NaN";
+  if (is_infinite(x)) return x < 0 ? "-Infinity" : "Infinity";
+  const T size = x < 0 ? -x : x;
+  const bool plain = x == 0 || (size >= T(1e-4) && size < T(sizeof(T) == 4 ? 1e6 : 1e15));
+  char text[32];
+  return {text, std::to_chars(text, std::end(text), x,
+                              plain ? std::chars_format::fixed : std::chars_format::scientific)
+                    .ptr};
+}
+
+std::string format_clock(uint64_t ticks, uint64_t per_second) {
+  const uint64_t seconds = ticks / per_second;
+  std::string text =
+      fmt::format("{:02}:{:02}:{:02}", seconds / 3600, seconds / 60 % 60, seconds % 60);
+  if (ticks % per_second == 0) return text;
+  // Adding a second gives the fraction its leading zeros, after a 1 that becomes the point.
+  std::string fraction = std::to_string(ticks % per_second + per_second);
+  fraction[0] = '.';
+  return text + fraction.substr(0, fraction.find_last_not_of('0') + 1);
+}
+
+/// `time` goes between the day and the era.
+std::string format_day(int32_t days, std::string_view time) {
+  const auto [year, month, day] = civil_from_days(days);
+  return fmt::format("{:04}-{:02}-{:02}{}{}", year > 0 ? year : 1 - year, month, day, time,
+                     year > 0 ? "" : " BC");
+}
+
+/// An element of a list, or a field of a struct, quoted if it could be misread.
+std::string format_part(const Value& part, bool in_list) {
+  if (part.is_null()) return in_list ? "NULL" : "";
+  std::string text = format_value(part);
+  const bool is_plain =
+      !text.empty() &&
+      text.find_first_of(in_list ? "{},\"\\ \t\r\n" : "(),\"\\ \t\r\n") == text.npos &&
+      !(in_list && text == "NULL");
+  if (is_plain || (in_list && part.type().id() == TypeId::kList)) return text;
+  std::string quoted = "\"";
+  for (const char c : text) {
+    if (c == '"' || c == '\\') quoted += in_list ? '\\' : c;
+    quoted += c;
+  }
+  return quoted + '"';
+}
+
+std::string format_nested(const Value& value) {
+  const bool list = value.type().id() == TypeId::kList;
+  std::vector<std::string> parts;
+  for (const Value& part : value.as_nested()) parts.push_back(format_part(part, list));
+  return fmt::format("{}{}{}", list ? '{' : '(', fmt::join(parts, ","), list ? '}' : ')');
+}
+
+}  // namespace
+
+std::string format_decimal(Int128 x, int scale) {
+  const UInt128 size = x < 0 ? -UInt128(x) : UInt128(x);
+  std::string text = size >> 64 == 0 ? fmt::format_int(uint64_t(size)).str() : fmt::to_string(size);
+  if (std::ssize(text) <= scale) text.insert(0, scale + 1 - text.size(), '0');
+  if (scale > 0) text.insert(text.size() - scale, 1, '.');
+  return x < 0 ? '-' + text : text;
+}
+
+std::string format_floating(float x) { return format_any_floating(x); }
+std::string format_floating(double x) { return format_any_floating(x); }
+std::string format_date(int32_t days) { return format_day(days, ""); }
+std::string format_time(int64_t ticks, int64_t per_second) {
+  return format_clock(ticks, per_second);
+}
+
+std::string format_timestamp(int64_t ticks, int64_t per_second, bool zoned) {
+  const DayAndTime at = split_timestamp(ticks, per_second);
+  return format_day(at.days, ' ' + format_clock(at.ticks, per_second) + (zoned ? "+00" : ""));
+}
+
+std::string format_interval(const Interval& x) {
+  std::string text;
+  bool after_negative = false;
+  const auto start = [&](bool negative) {
+    if (!text.empty()) text += ' ';
+    if (negative || after_negative) text += negative ? '-' : '+';
+    after_negative = negative;
+  };
+  const auto add = [&](int64_t count, std::string_view unit) {
+    if (count == 0) return;
+    start(count < 0);
+    text += fmt::format("{} {}{}", std::abs(count), unit, count == 1 ? "" : "s");
+  };
+  add(x.months / 12, "year");
+  add(x.months % 12, "mon");
+  add(x.days, "day");
+  if (x.micros == 0 && !text.empty()) return text;
+  start(x.micros < 0);
+  return text + format_clock(x.micros < 0 ? -uint64_t(x.micros) : x.micros, kMicrosPerSecond);
+}
+
+std::string format_bytes(std::string_view bytes) {
+  std::string text = "\\x";
+  for (const uint8_t byte : bytes) fmt::format_to(std::back_inserter(text), "{:02x}", byte);
+  return text;
+}
+
+std::string format_value(const Value& value) {
+  if (value.is_null()) return "NULL";
+  const Type& type = value.type();
+  const auto integer = [&] { return static_cast<int64_t>(value.as_integer()); };
+  const auto rate = [&] { return static_cast<int64_t>(ticks_per_second(type)); };
+  switch (type.id()) {
+    case TypeId::kBoolean: return value.is_true() ? "true" : "false";
+    case TypeId::kDate: return format_date(static_cast<int32_t>(integer()));
+    case TypeId::kTime: return format_time(integer(), rate());
+    case TypeId::kTimestamp: return format_timestamp(integer(), rate(), false);
+    case TypeId::kTimestampTz: return format_timestamp(integer(), rate(), true);
+    case TypeId::kReal: return format_floating(static_cast<float>(value.as_double()));
+    case TypeId::kDouble: return format_floating(value.as_double());
+    case TypeId::kUnknown:
+    case TypeId::kText: return value.as_text();
+    case TypeId::kBytea: return format_bytes(value.as_text());
+    case TypeId::kInterval: return format_interval(value.as_interval());
+    case TypeId::kList:
+    case TypeId::kStruct: return format_nested(value);
+    default: return format_decimal(value.as_integer(), type.scale());
+  }
+}
+
+}  // namespace swathe

@@ -1,0 +1,198 @@
+// Long strings mostly lie back to back in memory. So one piece of the pattern is searched for in
+// whole runs of them, with SIMD and no regard for where each ends, and only the strings that it
+// turns up in are looked at alone.
+#include "functions/like_pattern.h"
+
+#include <algorithm>
+#include <cstring>
+
+#include "base/simd.h"
+#include "kernel/like.h"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "functions/like_pattern.cc"
+#include <hwy/foreach_target.h>
+#include <hwy/highway.h>
+
+HWY_BEFORE_NAMESPACE();
+namespace swathe::HWY_NAMESPACE {
+namespace hn = hwy::HWY_NAMESPACE;
+
+/// Lengths and inline strings lie between a file's long strings. A gap this small is on their
+/// pages, so it can be read.
+constexpr uintptr_t kLargestGap = 32;
+constexpr size_t kSampledRows = 64;
+
+HWY_INLINE Bytes bytes_of(const std::string& text) {
+  return {text.data(), static_cast<uint32_t>(text.size())};
+}
+
+/// Tests three of the needle's bytes at a register's worth of places at once. It can start at any
+/// of the first `places`, which fill at least one register.
+template <class D>
+HWY_INLINE const char* find_in_lanes(D lanes, const char* text, size_t places, Bytes needle) {
+  const size_t step = hn::Lanes(lanes), middle = needle.size / 2, last = needle.size - 1;
+  const auto* bytes = reinterpret_cast<const uint8_t*>(text);
+  const auto first_byte = hn::Set(lanes, needle.data[0]),
+             middle_byte = hn::Set(lanes, needle.data[middle]),
+             last_byte = hn::Set(lanes, needle.data[last]);
+  for (size_t next = 0; next < places; next += step) {
+    const size_t at = std::min(next, places - step);
+    const auto candidates = hn::And(hn::And(hn::LoadU(lanes, bytes + at) == first_byte,
+                                            hn::LoadU(lanes, bytes + at + middle) == middle_byte),
+                                    hn::LoadU(lanes, bytes + at + last) == last_byte);
+    uint64_t bits = 0;
+    hn::StoreMaskBits(lanes, candidates, reinterpret_cast<uint8_t*>(&bits));
+    for (; bits != 0; bits &= bits - 1) {
+      const char* place = text + at + __builtin_ctzll(bits);
+      if (Bytes(place, needle.size).starts_with(needle)) return place;
+    }
+  }
+  return nullptr;
+}
+
+/// The first occurrence, or null. Reads nothing outside [text, end).
+HWY_INLINE const char* find(const char* text, const char* end, Bytes needle) {
+  if (end - text < needle.size) return nullptr;
+  const size_t places = end - text - needle.size + 1;
+  const hn::CappedTag<uint8_t, 64> wide;
+  const hn::CappedTag<uint8_t, 16> narrow;
+  if (places >= hn::Lanes(wide)) return find_in_lanes(wide, text, places, needle);
+  if (places >= hn::Lanes(narrow)) return find_in_lanes(narrow, text, places, needle);
+  const uint32_t at = Bytes(text, end - text).find(needle);
+  return at == kNotFound ? nullptr : text + at;
+}
+
+bool matches_one(const LikePattern& pattern, Bytes text) {
+  const Bytes prefix = bytes_of(pattern.prefix), suffix = bytes_of(pattern.suffix);
+  if (prefix.size > 0 && !text.starts_with(prefix)) return false;
+  if (suffix.size > 0 && !text.from(prefix.size).ends_with(suffix)) return false;
+  const char *next = text.data + prefix.size, *end = text.data + text.size - suffix.size;
+  for (const std::string& piece : pattern.pieces) {
+    next = find(next, end, bytes_of(piece));
+    if (!next) return false;
+    next += piece.size();
+  }
+  return true;
+}
+
+/// The piece that the fewest of the first strings hold.
+Bytes rarest_piece(const LikePattern& pattern, std::span<const String> strings) {
+  if (pattern.pieces.size() == 1) return bytes_of(pattern.pieces[0]);
+  const std::span<const String> sample = strings.first(std::min(strings.size(), kSampledRows));
+  const std::string* rarest = nullptr;
+  size_t fewest = SIZE_MAX;
+  for (const std::string& piece : pattern.pieces) {
+    size_t count = 0;
+    for (const Bytes text : sample)
+      count += find(text.data, text.data + text.size, bytes_of(piece)) != nullptr;
+    if (count < fewest) rarest = &piece, fewest = count;
+  }
+  return bytes_of(*rarest);
+}
+
+/// Where a long string ends. For an inline one it is 0, which is before any place in a run.
+HWY_INLINE uintptr_t end_of(const String& string) {
+  return string.is_inline() ? 0 : string.tail() + string.size();
+}
+
+/// Matches the long strings from `row` on, whose bytes ascend and end at `end`.
+void match_run(const LikePattern& pattern, Bytes needle, const String* strings, size_t row,
+               const char* end, uint8_t* matches) {
+  const bool needle_decides = pattern.pieces.size() == 1 && pattern.suffix.empty();
+  for (const char* next = strings[row].data(); (next = find(next, end, needle));) {
+    while (end_of(strings[row]) < reinterpret_cast<uintptr_t>(next) + needle.size) ++row;
+    const Bytes text = strings[row];
+    if (next < text.data) {
+      next = text.data;  // It straddled two strings.
+      continue;
+    }
+    matches[row] = needle_decides || matches_one(pattern, text);
+    next = text.data + text.size;
+  }
+}
+
+void match_by_search(const LikePattern& pattern, std::span<const String> strings,
+                     uint8_t* matches) {
+  const Bytes needle = rarest_piece(pattern, strings);
+  std::memset(matches, 0, strings.size());
+  size_t first = 0;
+  uintptr_t end = 0;
+  const auto finish_run = [&] {
+    if (end != 0)
+      match_run(pattern, needle, strings.data(), first, reinterpret_cast<const char*>(end),
+                matches);
+  };
+  for (size_t row = 0; row < strings.size(); ++row) {
+    const String& string = strings[row];
+    if (string.is_inline()) {
+      matches[row] = matches_one(pattern, string);
+      continue;
+    }
+    if (string.tail() - end > kLargestGap) {
+      finish_run();
+      first = row;
+    }
+    end = end_of(string);
+  }
+  finish_run();
+}
+
+/// Most strings fail on the first four bytes, which they hold in place.
+void match_by_ends(const LikePattern& pattern, std::span<const String> strings, uint8_t* matches) {
+  const Bytes prefix = bytes_of(pattern.prefix);
+  const uint64_t wanted = prefix.string().head() >> 32,
+                 mask = (uint64_t{1} << 8 * std::min(prefix.size, 4U)) - 1;
+  const bool head_decides = prefix.size <= 4 && pattern.pieces.empty() && pattern.suffix.empty();
+  for (size_t row = 0; row < strings.size(); ++row) {
+    const String& string = strings[row];
+    const bool long_enough = string.size() >= prefix.size;
+    const bool possible = ((string.head() >> 32 & mask) == wanted) & long_enough;
+    matches[row] = head_decides ? possible : possible && matches_one(pattern, string);
+  }
+}
+
+}  // namespace swathe::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace swathe {
+
+HWY_EXPORT(match_by_search);
+HWY_EXPORT(match_by_ends);
+
+std::optional<LikePattern> LikePattern::compile(Bytes pattern, Bytes escape) {
+  if (!Like::is_valid(pattern, escape)) return std::nullopt;
+  LikePattern compiled;
+  std::string piece;
+  while (pattern.size > 0) {
+    const LikeToken token = LikeToken::first_of(pattern, escape);
+    pattern = token.rest;
+    if (token.kind == LikeToken::kAnyCharacter) return std::nullopt;
+    if (token.kind == LikeToken::kLiteral) {
+      piece.append(token.literal.data, token.literal.size);
+      continue;
+    }
+    if (compiled.exact) compiled.prefix = piece;
+    if (!compiled.exact && !piece.empty()) compiled.pieces.push_back(piece);
+    compiled.exact = false;
+    piece.clear();
+  }
+  (compiled.exact ? compiled.prefix : compiled.suffix) = piece;
+  return compiled;
+}
+
+void LikePattern::match(std::span<const String> strings, uint8_t* matches) const {
+  simd_level();  // Applies any cap before Highway chooses.
+  if (exact) {
+    const String wanted(prefix.data(), prefix.size());
+    std::ranges::transform(strings, matches, [&](const String& x) { return x == wanted; });
+  } else if (prefix.empty() && !pieces.empty()) {
+    HWY_DYNAMIC_DISPATCH(match_by_search)(*this, strings, matches);
+  } else {
+    HWY_DYNAMIC_DISPATCH(match_by_ends)(*this, strings, matches);
+  }
+}
+
+}  // namespace swathe
+#endif

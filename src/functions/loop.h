@@ -1,0 +1,155 @@
+// Makes the loop over many rows from a kernel's code for one.
+//
+// `kLoop<Op, Out(In...)>` calls Op::apply at those C++ types. These are the only templates that a
+// function instantiates: NULLs, encodings and widths are KernelFunction's business.
+#pragma once
+
+#include <array>
+#include <utility>
+
+#include "base/simd.h"
+#include "kernel/text_build.h"
+#include "vector/vector.h"
+
+namespace swathe {
+
+/// Counting the constants that a kernel takes after the SQL arguments.
+inline constexpr size_t kMaxInputs = 4;
+
+/// Where kernels put the text that they make.
+class TextArena : public Arena {
+ public:
+  char* allocate(size_t size) {
+    if (size > kMaxTextSize) throw_too_long();
+    return Arena::allocate(size);
+  }
+  String copy(std::string_view text) { return copy_string(text, *this); }
+
+ private:
+  [[noreturn]] static void throw_too_long();
+};
+
+struct LoopCall {
+  std::array<const void*, kMaxInputs> inputs;
+  std::array<size_t, kMaxInputs> steps;  ///< 1, or 0 for a constant.
+  void* output;
+  Fault* faults;            ///< One for each row, if the loop checks.
+  const uint8_t* validity;  ///< May be null. Loops that allocate skip the rows that are NULL.
+  TextArena* arena;
+  size_t size;
+};
+
+struct Loop {
+  void (*run)(const LoopCall&);
+  std::array<Physical, kMaxInputs> inputs;
+  Physical output;
+  bool checks;  ///< It writes faults.
+  bool simd;    ///< Only the last input may be a constant.
+  uint8_t input_count;
+};
+
+template <class T>
+inline constexpr Physical kLayoutOf = physical_of<T>();
+template <>
+inline constexpr Physical kLayoutOf<bool> = Physical::kInt8;
+
+template <class Op, class Shape>
+class LoopMaker;
+
+template <class Op, class Out, class... In>
+class LoopMaker<Op, Out(In...)> {
+  static constexpr bool kAllocates =
+      requires(In... in, Out out, TextArena arena) { Op::apply(in..., out, arena); };
+
+  SWATHE_KERNEL static auto call(const In&... in, Out& out, TextArena* arena) {
+    if constexpr (kAllocates) {
+      return Op::apply(in..., out, *arena);
+    } else {
+      return Op::apply(in..., out);
+    }
+  }
+
+  static constexpr bool kChecks =
+      !std::is_void_v<std::invoke_result_t<decltype(&call), In..., Out&, TextArena*>>;
+
+  SWATHE_KERNEL static void step(const In&... in, Out* output, Fault* faults, size_t i,
+                                 TextArena* arena) {
+    Out result{};
+    if constexpr (kChecks) {
+      faults[i] = call(in..., result, arena);
+    } else {
+      call(in..., result, arena);
+    }
+    output[i] = result;
+  }
+
+  template <size_t... kIndex>
+  static void run_scalar(const LoopCall c, std::index_sequence<kIndex...> /*inputs*/) {
+    auto* output = static_cast<Out*>(c.output);
+    for (size_t i = 0; i < c.size; ++i) {
+      if (kAllocates && c.validity && !c.validity[i]) {
+        output[i] = {};
+        if (kChecks) c.faults[i] = Fault::kNone;
+      } else {
+        step(static_cast<const In*>(c.inputs[kIndex])[i * c.steps[kIndex]]..., output, c.faults, i,
+             c.arena);
+      }
+    }
+  }
+
+  template <size_t kConstant, size_t... kIndex>
+  SWATHE_KERNEL static void run_lanes(size_t size, Out* __restrict output, Fault* __restrict faults,
+                                      const In* __restrict... in) {
+#pragma clang loop interleave_count(1) unroll(disable)
+    for (size_t i = 0; i < size; ++i)
+      step(in[kIndex == kConstant ? 0 : i]..., output, faults, i, nullptr);
+  }
+
+  template <size_t kConstant, size_t... kIndex>
+  static void run_simd(const LoopCall& c, std::index_sequence<kIndex...> /*inputs*/) {
+    vectorized([c] {
+      run_lanes<kConstant, kIndex...>(c.size, static_cast<Out*>(c.output), c.faults,
+                                      static_cast<const In*>(c.inputs[kIndex])...);
+    });
+  }
+
+ public:
+  template <bool kSimd>
+  static constexpr Loop make() {
+    const auto run = [](const LoopCall& c) {
+      constexpr size_t kCount = sizeof...(In);
+      constexpr auto kInputs = std::index_sequence_for<In...>();
+      if constexpr (!kSimd) {
+        run_scalar(c, kInputs);
+      } else if (kCount > 1 && c.steps[kCount - 1] == 0) {
+        run_simd<(kCount > 1 ? kCount - 1 : kCount)>(c, kInputs);
+      } else {
+        run_simd<kCount>(c, kInputs);
+      }
+    };
+    return {run, {kLayoutOf<In>...}, kLayoutOf<Out>, kChecks, kSimd, sizeof...(In)};
+  }
+};
+
+template <class Op, class Shape>
+inline constexpr Loop kLoop = LoopMaker<Op, Shape>::template make<false>();
+
+/// Compiled for each instruction set, so only for kernels that vectorize.
+template <class Op, class Shape>
+inline constexpr Loop kSimdLoop = LoopMaker<Op, Shape>::template make<true>();
+
+/// Op at the width of its result, for inputs whose ranges rule out a fault. The compiler drops the
+/// check, since nothing reads it.
+template <class Op>
+struct Unchecked {
+  template <SignedInteger In, SignedInteger Out>
+  SWATHE_KERNEL static void apply(In x, Out& out) {
+    Op::apply(Out{x}, out);
+  }
+  template <SignedInteger In, SignedInteger Out>
+  SWATHE_KERNEL static void apply(In a, In b, Out& out) {
+    Op::apply(Out{a}, Out{b}, out);
+  }
+};
+
+}  // namespace swathe

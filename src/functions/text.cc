@@ -1,0 +1,154 @@
+// The functions on text, other than LIKE.
+#include "functions/coercion.h"
+#include "functions/letter_case.h"
+#include "functions/registry.h"
+#include "kernel/text_search.h"
+#include "vector/reshape.h"
+
+namespace swathe {
+namespace {
+
+/// concat and concat_ws, which take any number of arguments and skip those that are NULL.
+class Concat final : public TotalFunction {
+ public:
+  static constexpr FunctionInfo kInfo[] = {
+      {"concat", "Joins the text of all the arguments that are not NULL.", "concat('a', NULL, 1)",
+       "a1"},
+      {"concat_ws", "The same, with the first argument between the others.",
+       "concat_ws('-', 'a', NULL, 1)", "a-1"}};
+
+  Concat(size_t count, bool separated)
+      : TotalFunction({.name = kInfo[separated].name,
+                       .parameters = std::vector<Type>(count, TypeId::kText),
+                       .result = TypeId::kText,
+                       .strict = false,
+                       .cost = kTextCost * static_cast<int>(count)}),
+        separated_(separated) {}
+
+  Vector apply(std::span<const Vector> arguments, uint32_t size,
+               std::vector<RowFault>& /*faults*/) const override {
+    std::vector<Vector> parts;
+    for (const Vector& argument : arguments) parts.push_back(flatten(argument));
+    Vector result = Vector::allocate(Physical::kString, size);
+    TextArena arena;
+    for (uint32_t row = 0; row < size; ++row)
+      result.mutable_data<String>()[row] = join(parts, row, arena);
+    result.set_heap({arena.owner()});
+    if (separated_) result.set_validity(parts[0].validity_memory());
+    return result;
+  }
+
+  Fault apply_row(std::span<const Value> arguments, Value& result) const override {
+    std::vector<Vector> row;
+    for (const Value& argument : arguments) row.push_back(Vector::constant(argument, 1));
+    std::vector<RowFault> none;
+    result = apply(row, 1, none).value(TypeId::kText, 0);
+    return Fault::kNone;
+  }
+
+ private:
+  String join(std::span<const Vector> parts, uint32_t row, TextArena& arena) const {
+    const String separator = separated_ ? parts[0].data<String>()[row] : String{};
+    parts = parts.subspan(separated_);
+    size_t room = 0;
+    for (const Vector& part : parts)
+      room += part.is_null(row) ? 0 : size_t{part.data<String>()[row].size()} + separator.size();
+    char *bytes = arena.allocate(room), *next = bytes;
+    for (const Vector& part : parts) {
+      if (!part.is_null(row))
+        next = Bytes(separator).copy_to(Bytes(part.data<String>()[row]).copy_to(next));
+    }
+    return {bytes, static_cast<uint32_t>(room == 0 ? 0 : room - separator.size())};
+  }
+
+  bool separated_;
+};
+
+/// One side must be text, or both bytes.
+FunctionPtr resolve_concatenate(const Call& call) {
+  if (call.size() != 2) return nullptr;
+  const bool bytes = common_type_of(call.types) == TypeId::kBytea;
+  const auto is_text = [](const Type& type) {
+    return type.id() == TypeId::kText || is_unknown(type);
+  };
+  if (!bytes && (std::ranges::none_of(call.types, is_text) ||
+                 std::ranges::any_of(call.types, &Type::is_nested)))
+    return nullptr;
+  const Type type = bytes ? TypeId::kBytea : TypeId::kText;
+  return make_function({.name = Concatenate::kInfo.name,
+                        .parameters = {type, type},
+                        .result = type,
+                        .cost = kTextCost},
+                       {{kLoop<Concatenate, String(String, String)>}});
+}
+
+/// For a kernel that faults only if input number `index` is outside `safe`.
+OutcomeRule safe_within(size_t index, Range safe) {
+  return [=](std::span<const Bounds> in) {
+    return Outcome{{}, index < in.size() && !safe.contains(in[index].range)};
+  };
+}
+
+Outcome split_part_outcome(std::span<const Bounds> in) { return {{}, in[2].range.contains(0)}; }
+
+void add_searches(Registry& registry) {
+  const OutcomeRule is_size = always_within({0, kMax<int32_t>});
+  registry.add<Length, int32_t(String)>(kTextCost, is_size);
+  registry.add<OctetLength, int32_t(String)>(1, is_size);
+  for (const FunctionInfo* info : {&Length::kInfo, &OctetLength::kInfo}) {
+    registry.add(*info, {TypeId::kBytea}, TypeId::kInteger,
+                 {{kLoop<OctetLength, int32_t(String)>}, is_size});
+  }
+  registry.add<Position, int32_t(String, String)>(kTextCost, is_size);
+  registry.add<StartsWith, bool(String, String)>(kDivisionCost);
+  registry.add<EndsWith, bool(String, String)>(kDivisionCost);
+  registry.add<Contains, bool(String, String)>(kTextCost);
+  registry.add<Ascii, int32_t(String)>(kDivisionCost, always_within({0, (1 << 21) - 1}));
+  registry.add_alias("char_length", "length");
+  registry.add_alias("character_length", "length");
+}
+
+void add_parts(Registry& registry) {
+  registry.add<Substring, String(String, int64_t), String(String, int64_t, int64_t)>(
+      kDivisionCost, safe_within(2, {.min = 0}));
+  registry.add<Left, String(String, int64_t)>(kDivisionCost);
+  registry.add<Right, String(String, int64_t)>(kTextCost);
+  registry.add<Trim, String(String), String(String, String)>(kTextCost);
+  registry.add<LeftTrim, String(String), String(String, String)>(kTextCost);
+  registry.add<RightTrim, String(String), String(String, String)>(kTextCost);
+  registry.add<SplitPart, String(String, String, int64_t)>(kLibraryCost, split_part_outcome);
+  registry.add_alias("substr", "substring");
+  registry.add_alias("trim", "btrim");
+}
+
+void add_builders(Registry& registry) {
+  registry.add(Concatenate::kInfo, resolve_concatenate);
+  for (const bool separated : {false, true}) {
+    registry.add(Concat::kInfo[separated], [separated](const Call& call) {
+      return call.size() > size_t{separated} ? std::make_shared<Concat>(call.size(), separated)
+                                             : nullptr;
+    });
+  }
+  registry.add<Upper, String(String)>(kLibraryCost);
+  registry.add<Lower, String(String)>(kLibraryCost);
+  registry.add<Replace, String(String, String, String)>(kLibraryCost);
+  registry.add<Reverse, String(String)>(kLibraryCost);
+  registry.add<Repeat, String(String, int64_t)>(kLibraryCost);
+  const OutcomeRule pad_rule = safe_within(1, {.max = kMaxTextSize / 4});
+  registry.add<LeftPad, String(String, int64_t), String(String, int64_t, String)>(kLibraryCost,
+                                                                                  pad_rule);
+  registry.add<RightPad, String(String, int64_t), String(String, int64_t, String)>(kLibraryCost,
+                                                                                   pad_rule);
+  registry.add<Chr, String(int64_t)>(kDivisionCost, safe_within(0, {1, 0xd7ff}));
+}
+
+}  // namespace
+
+void add_text(Registry& registry) {
+  registry.begin_topic("Text");
+  add_searches(registry);
+  add_parts(registry);
+  add_builders(registry);
+}
+
+}  // namespace swathe

@@ -1,0 +1,160 @@
+// The fields of dates, times and intervals: reading one, and truncating to one.
+//
+// A field with a fraction comes as a count of ticks: second, millisecond and microsecond are the
+// same integer, and differ in the scale of their decimal type.
+#pragma once
+
+#include "kernel/calendar.h"
+
+namespace swathe {
+
+enum class DateField : uint8_t {
+  // Those that date_trunc takes, from the longest down.
+  kMillennium,
+  kCentury,
+  kDecade,
+  kYear,
+  kQuarter,
+  kMonth,
+  kWeek,
+  kDay,
+  kHour,
+  kMinute,
+  kSecond,
+  kMillisecond,
+  kMicrosecond,
+  // The others.
+  kDayOfWeek,
+  kIsoDayOfWeek,
+  kDayOfYear,
+  kIsoYear,
+  kEpoch,
+};
+
+SWATHE_KERNEL constexpr bool is_clock_field(DateField field) {
+  return field >= DateField::kHour && field <= DateField::kMicrosecond;
+}
+
+/// Which run of `length` years holds `year`. The first starts in AD 1, and there is no zeroth.
+SWATHE_KERNEL int32_t period_of(int32_t year, int32_t length) {
+  return floor_divide(year - 1, length) + (year > 0);
+}
+
+/// An ISO week belongs to the year that holds its Thursday.
+SWATHE_KERNEL int32_t iso_field(DateField field, int32_t days) {
+  // A step of 400 years towards 1970 changes neither weeks nor weekdays, and avoids overflow.
+  const int32_t cycles = days < 0 ? 1 : -1;
+  const int32_t thursday = days + cycles * 146'097 - weekday(days) + 3;
+  const int32_t year = civil_from_days(thursday).year;
+  if (field == DateField::kIsoYear) return period_of(year - cycles * 400, 1);
+  return int32_t(thursday - days_from_civil(year, 1, 1)) / 7 + 1;
+}
+
+template <SignedInteger Days>
+SWATHE_KERNEL int32_t calendar_field(DateField field, Days days) {
+  const CivilDate date = civil_from_days(days);
+  switch (field) {
+    case DateField::kMillennium: return period_of(date.year, 1000);
+    case DateField::kCentury: return period_of(date.year, 100);
+    case DateField::kDecade: return floor_divide(date.year, 10);
+    case DateField::kYear: return period_of(date.year, 1);
+    case DateField::kQuarter: return (date.month + 2) / 3;
+    case DateField::kMonth: return date.month;
+    case DateField::kDay: return date.day;
+    case DateField::kDayOfWeek: return weekday(int64_t{days} + 1);
+    case DateField::kIsoDayOfWeek: return weekday(days) + 1;
+    case DateField::kDayOfYear: return int32_t(days - days_from_civil(date.year, 1, 1)) + 1;
+    default: return iso_field(field, days);
+  }
+}
+
+SWATHE_KERNEL int64_t clock_field(DateField field, int64_t ticks, int64_t per_second) {
+  const int64_t minutes = per_second == kMicrosPerSecond ? ticks / (60 * kMicrosPerSecond)
+                                                         : ticks / (60'000 * kMicrosPerSecond);
+  if (field == DateField::kHour) return minutes / 60;
+  return field == DateField::kMinute ? minutes % 60 : ticks - minutes * 60 * per_second;
+}
+
+/// Any field but the epoch, which is a change of scale.
+template <DateField kField>
+struct Extract {
+  template <SignedInteger Days>
+  SWATHE_KERNEL static void apply(Days date, Days& out) {
+    out = Days(calendar_field(kField, date));
+  }
+  SWATHE_KERNEL static void apply(int64_t timestamp, int64_t per_second, int64_t& out) {
+    const DayAndTime at = split_timestamp(timestamp, per_second);
+    out = is_clock_field(kField) ? clock_field(kField, at.ticks, per_second)
+                                 : calendar_field(kField, at.days);
+  }
+};
+
+struct ExtractFromTime {
+  SWATHE_KERNEL static void apply(int64_t time, int8_t field, int64_t per_second, int64_t& out) {
+    out = clock_field(DateField(field), time, per_second);
+  }
+};
+
+struct ExtractFromInterval {
+  SWATHE_KERNEL static void apply(const Interval& x, int8_t field, Int128& out) {
+    switch (DateField(field)) {
+      case DateField::kMillennium: out = x.months / 12'000; break;
+      case DateField::kCentury: out = x.months / 1200; break;
+      case DateField::kDecade: out = x.months / 120; break;
+      case DateField::kYear: out = x.months / 12; break;
+      case DateField::kQuarter: out = x.months % 12 / 3 + 1; break;
+      case DateField::kMonth: out = x.months % 12; break;
+      case DateField::kDay: out = x.days; break;
+      // A year counts as 365.25 days, which is 5.25 more than its twelve months.
+      case DateField::kEpoch:
+        out = x.length() + Int128{x.months / 12} * (kMicrosPerDay * 21 / 4);
+        break;
+      default: out = clock_field(DateField(field), x.micros, kMicrosPerSecond);
+    }
+  }
+};
+
+struct DateTrunc {
+  static constexpr FunctionInfo kInfo{
+      .name = "date_trunc",
+      .summary =
+          "The start of the millennium, century, decade, year, quarter, month, week, day, hour, "
+          "minute, second, millisecond or microsecond. A date gives a TIMESTAMP.",
+      .example = "date_trunc('quarter', DATE '2024-05-17')",
+      .result = "2024-04-01 00:00:00"};
+
+  SWATHE_KERNEL static Fault apply(int64_t x, int8_t field, int64_t per_second, int64_t& out) {
+    const DayAndTime at = split_timestamp(x, per_second);
+    if (!is_clock_field(DateField(field))) {
+      return join_timestamp(first_day(DateField(field), at.days), 0, per_second, out);
+    }
+    const int64_t excess = at.ticks % ticks_in(DateField(field), per_second);
+    return fault_if(__builtin_sub_overflow(x, excess, &out), Fault::kDatetimeOverflow);
+  }
+
+ private:
+  SWATHE_KERNEL static int64_t first_day(DateField field, int32_t days) {
+    if (field == DateField::kDay) return days;
+    if (field == DateField::kWeek) return days - weekday(days);
+    const CivilDate date = civil_from_days(days);
+    int32_t year = date.year, month = 1;
+    if (field == DateField::kMillennium) year -= floor_modulo(year - 1, 1000);
+    if (field == DateField::kCentury) year -= floor_modulo(year - 1, 100);
+    if (field == DateField::kDecade) year -= floor_modulo(year, 10);
+    if (field == DateField::kQuarter) month = date.month - (date.month - 1) % 3;
+    if (field == DateField::kMonth) month = date.month;
+    return days_from_civil(year, month, 1);
+  }
+
+  SWATHE_KERNEL static int64_t ticks_in(DateField field, int64_t per_second) {
+    switch (field) {
+      case DateField::kHour: return 3600 * per_second;
+      case DateField::kMinute: return 60 * per_second;
+      case DateField::kSecond: return per_second;
+      case DateField::kMillisecond: return per_second / 1000;
+      default: return per_second / kMicrosPerSecond;
+    }
+  }
+};
+
+}  // namespace swathe

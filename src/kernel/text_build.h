@@ -1,0 +1,141 @@
+// Functions that make new text, in the caller's arena.
+#pragma once
+
+#include "kernel/utf8.h"
+
+namespace swathe {
+
+/// The most bytes that a computed string may have.
+inline constexpr int64_t kMaxTextSize = int64_t{1} << 30;
+
+struct Concatenate {
+  static constexpr FunctionInfo kInfo{.name = "concat_operator",
+                                      .summary = "Joins text, or text and any other value.",
+                                      .example = "'No. ' || 7",
+                                      .result = "No. 7"};
+
+  SWATHE_KERNEL static void apply(const String& a, const String& b, String& out, auto& arena) {
+    char* bytes = arena.allocate(size_t{a.size()} + b.size());
+    Bytes(b).copy_to(Bytes(a).copy_to(bytes));
+    out = String(bytes, a.size() + b.size());
+  }
+};
+
+struct Replace {
+  static constexpr FunctionInfo kInfo{.name = "replace",
+                                      .summary = "Replaces every occurrence.",
+                                      .example = "replace('banana', 'an', 'o')",
+                                      .result = "booa"};
+
+  SWATHE_KERNEL static void apply(const String& x, const String& from, const String& to,
+                                  String& out, auto& arena) {
+    out = x;
+    if (from.size() == 0) return;
+    size_t count = 0;
+    Bytes rest(x);
+    for (uint32_t at; (at = rest.find(from)) != kNotFound; ++count)
+      rest = rest.from(at + from.size());
+    if (count == 0) return;
+    const size_t size = x.size() + count * to.size() - count * from.size();
+    char *bytes = arena.allocate(size), *next = bytes;
+    for (rest = x; count > 0; --count) {
+      const uint32_t at = rest.find(from);
+      next = Bytes(to).copy_to(rest.first(at).copy_to(next));
+      rest = rest.from(at + from.size());
+    }
+    rest.copy_to(next);
+    out = String(bytes, uint32_t(size));
+  }
+};
+
+struct Reverse {
+  static constexpr FunctionInfo kInfo{.name = "reverse",
+                                      .summary = "The characters, last first.",
+                                      .example = "reverse('café')",
+                                      .result = "éfac"};
+
+  SWATHE_KERNEL static void apply(const String& x, String& out, auto& arena) {
+    char* bytes = arena.allocate(x.size());
+    for (Bytes rest(x); rest.size > 0;) {
+      const uint32_t size = character_size(rest);
+      rest.first(size).copy_to(bytes + rest.size - size);
+      rest = rest.from(size);
+    }
+    out = String(bytes, x.size());
+  }
+};
+
+struct Repeat {
+  static constexpr FunctionInfo kInfo{.name = "repeat",
+                                      .summary = "The text, n times over.",
+                                      .example = "repeat('ab', 3)",
+                                      .result = "ababab"};
+
+  SWATHE_KERNEL static Fault apply(const String& x, int64_t times, String& out, auto& arena) {
+    const Int128 size = Int128{greater<int64_t>(times, 0)} * x.size();
+    if (size > kMaxTextSize) return Fault::kTooLong;
+    char* bytes = arena.allocate(size_t(size));
+    for (int64_t at = 0; at < size; at += x.size()) Bytes(x).copy_to(bytes + at);
+    out = String(bytes, uint32_t(size));
+    return Fault::kNone;
+  }
+};
+
+template <bool kBefore>
+struct Pad {
+  SWATHE_KERNEL static Fault apply(const String& x, int64_t length, String& out, auto& arena) {
+    return apply(x, length, String(" ", 1), out, arena);
+  }
+
+  SWATHE_KERNEL static Fault apply(const String& x, int64_t length, const String& fill, String& out,
+                                   auto& arena) {
+    if (length > kMaxTextSize / 4) return Fault::kTooLong;
+    const Bytes text = Bytes(x).first(skip_characters(x, length));
+    const uint32_t period = count_characters(fill), present = count_characters(text);
+    const uint32_t missing = period == 0 || length < present ? 0 : uint32_t(length) - present;
+    const uint32_t whole = missing / greater(period, 1U);
+    const Bytes part = Bytes(fill).first(skip_characters(fill, missing - whole * period));
+    const size_t padding = size_t{whole} * fill.size() + part.size;
+    char* bytes = arena.allocate(text.size + padding);
+    text.copy_to(kBefore ? bytes + padding : bytes);
+    char* next = kBefore ? bytes : bytes + text.size;
+    for (uint32_t i = 0; i < whole; ++i) next = Bytes(fill).copy_to(next);
+    part.copy_to(next);
+    out = String(bytes, uint32_t(text.size + padding));
+    return Fault::kNone;
+  }
+};
+
+struct LeftPad : Pad<true> {
+  static constexpr FunctionInfo kInfo{.name = "lpad",
+                                      .summary = "Cuts to a length, or fills up to it in front.",
+                                      .example = "lpad('7', 3, '0')",
+                                      .result = "007"};
+};
+
+struct RightPad : Pad<false> {
+  static constexpr FunctionInfo kInfo{.name = "rpad",
+                                      .summary = "Cuts to a length, or fills up to it behind.",
+                                      .example = "rpad('a', 4, 'xy')",
+                                      .result = "axyx"};
+};
+
+struct Chr {
+  static constexpr FunctionInfo kInfo{.name = "chr",
+                                      .summary = "The character with a code point.",
+                                      .example = "chr(233)",
+                                      .result = "é"};
+
+  SWATHE_KERNEL static Fault apply(int64_t code, String& out) {
+    if (code < 0) return Fault::kInvalidArgument;
+    if (code == 0 || code > 0x10ffff || (code >= 0xd800 && code < 0xe000)) return Fault::kTooLong;
+    const uint32_t size = 1 + (code >= 0x80) + (code >= 0x800) + (code >= 0x10000);
+    char bytes[4];
+    for (uint32_t i = size - 1; i > 0; --i, code >>= 6) bytes[i] = char(0x80 | (code & 0x3f));
+    bytes[0] = char(size == 1 ? code : 0xff00 >> size | code);
+    out = String(bytes, size);
+    return Fault::kNone;
+  }
+};
+
+}  // namespace swathe
