@@ -1,0 +1,1 @@
+swathe_layer(optimize USES plan)

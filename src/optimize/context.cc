@@ -1,0 +1,79 @@
+#include "optimize/context.h"
+
+namespace swathe {
+
+Column Context::new_column(Type type, std::string name) {
+  return {query.next_column_id++, std::move(type), std::move(name)};
+}
+
+Column Context::column_for(const Expr& expr, std::string name) {
+  if (expr.kind == ExprKind::kColumn) return {expr.id, expr.type, expr.name};
+  return new_column(expr.type, std::move(name));
+}
+
+PlanPtr Context::share(const PlanPtr& plan) {
+  if (plan->as<SharedScan>()) return plan;
+  SharedScan scan{static_cast<uint32_t>(query.shared.size()), plan->columns()};
+  for (const Column& column : plan->columns()) scan.from.push_back(column.id);
+  query.shared.push_back(plan);
+  facts.learn_shared(scan.index, *plan);
+  return make_plan<SharedScan>(std::move(scan));
+}
+
+PlanPtr Context::copy(const PlanPtr& plan) {
+  Substitution renamed;
+  PlanPtr result = copy_plan(plan, query.next_column_id, renamed);
+  facts.learn(*result);
+  return result;
+}
+
+PlanPtr Context::expand(const SharedScan& scan) {
+  Substitution renamed;
+  const PlanPtr plan = copy_plan(query.shared[scan.index], query.next_column_id, renamed);
+  facts.learn(*plan);
+  std::vector<NamedExpr> exprs;
+  for (size_t i = 0; i < scan.columns.size(); ++i) {
+    exprs.push_back({scan.columns[i], renamed.at(scan.from[i])});
+  }
+  return make_plan<Project>(plan, std::move(exprs));
+}
+
+ExprPtr Context::add_init_plan(const PlanPtr& plan, Span span) {
+  const auto index = static_cast<uint32_t>(query.init_plans.size());
+  query.init_plans.push_back(plan);
+  facts.learn(*plan);
+  return make_init_value(index, plan->columns()[0].type, facts.can_fail(*plan), span);
+}
+
+void Context::rewrite_plans(const PlanMap& rewrite) {
+  const size_t shared_count = query.shared.size();
+  const size_t init_count = query.init_plans.size();
+  // Each plan is passed as a copy, because the lists may grow meanwhile.
+  for (size_t i = 0; i < shared_count; ++i) query.shared[i] = rewrite(PlanPtr(query.shared[i]));
+  for (size_t i = 0; i < init_count; ++i) {
+    query.init_plans[i] = rewrite(PlanPtr(query.init_plans[i]));
+  }
+  query.root = rewrite(query.root);
+}
+
+void Context::learn_facts() {
+  for (uint32_t i = 0; i < query.shared.size(); ++i) facts.learn_shared(i, *query.shared[i]);
+  for (const PlanPtr& plan : query.init_plans) facts.learn(*plan);
+  facts.learn(*query.root);
+}
+
+AggregateCall make_aggregate_call(Context& context, std::string_view name,
+                                  std::vector<ExprPtr> args, Span span) {
+  std::vector<Type> types;
+  for (const ExprPtr& arg : args) types.push_back(arg->type);
+  AggregatePtr function = resolve_aggregate(name, types, span);
+  for (size_t i = 0; i < args.size(); ++i) {
+    args[i] = make_cast(args[i], function->parameters[i], CastContext::kImplicit, span);
+  }
+  return {.column = context.new_column(function->result, std::string(name)),
+          .function = std::move(function),
+          .args = std::move(args),
+          .span = span};
+}
+
+}  // namespace swathe

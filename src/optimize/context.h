@@ -1,0 +1,35 @@
+// The query that is being optimized, and what all rules share.
+#pragma once
+
+#include "optimize/facts.h"
+
+namespace swathe {
+
+struct Context {
+  Query query;
+  Facts facts;
+
+  Column new_column(Type type, std::string name);
+  Column new_column_like(const Column& column) { return new_column(column.type, column.name); }
+  /// A column for the value of `expr`: the one that it names, or else a new one.
+  Column column_for(const Expr& expr, std::string name);
+
+  /// Moves a plan to Query::shared, and returns a scan of it with the same columns.
+  PlanPtr share(const PlanPtr& plan);
+  /// A plan with the same rows under new ids, in the same order.
+  PlanPtr copy(const PlanPtr& plan);
+  /// A copy of the plan that `scan` reads, with the scan's columns.
+  PlanPtr expand(const SharedScan& scan);
+  /// Moves a plan of one column and at most one row to Query::init_plans, and returns its value.
+  ExprPtr add_init_plan(const PlanPtr& plan, Span span);
+
+  /// Replaces each of the query's plans, but not those that `rewrite` adds.
+  void rewrite_plans(const PlanMap& rewrite);
+  /// Brings `facts` up to date with the columns that rules have added.
+  void learn_facts();
+};
+
+AggregateCall make_aggregate_call(Context& context, std::string_view name,
+                                  std::vector<ExprPtr> args, Span span = {});
+
+}  // namespace swathe

@@ -1,0 +1,31 @@
+#include "optimize/decorrelate.h"
+
+#include <utility>
+
+namespace swathe {
+
+bool is_correlated(const Plan& plan, const ColumnSet& columns) {
+  return any_node(plan, [&](const Plan& node) {
+    return std::ranges::any_of(exprs_of(node), [&](auto& e) { return reads_any(*e, columns); });
+  });
+}
+
+PlanPtr limit_below_project(const Limit& limit) {
+  const auto* project = limit.input->as<Project>();
+  if (!project) return nullptr;
+  return with_inputs(limit.input, {make_plan<Limit>(project->input, limit.offset, limit.count)});
+}
+
+std::vector<NamedExpr> prepare_for_padding(Context& context, std::vector<AggregateCall>& calls) {
+  std::vector<NamedExpr> restored;
+  for (AggregateCall& call : calls) {
+    Value empty = call.function->empty_result();
+    if (empty.is_null()) continue;
+    const Column original = std::exchange(call.column, context.new_column_like(call.column));
+    restored.push_back(
+        {original, make_coalesce({make_column(call.column), make_constant(std::move(empty))})});
+  }
+  return restored;
+}
+
+}  // namespace swathe

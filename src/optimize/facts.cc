@@ -1,0 +1,208 @@
+#include "optimize/facts.h"
+
+#include <cmath>
+
+namespace swathe {
+namespace {
+
+/// More than any query lives to see.
+constexpr double kMostRows = 1e15;
+
+bool is_nullable(const Plan& plan, ColumnId id);
+
+bool is_nullable(const std::vector<NamedExpr>& exprs, const Plan& input, ColumnId id) {
+  const auto named = std::ranges::find(exprs, id, [](const NamedExpr& e) { return e.column.id; });
+  return named == exprs.end() || can_be_null(*named->expr, input);
+}
+
+bool is_nullable(const Join& join, ColumnId id) {
+  if (join.kind == JoinKind::kMark && id == join.mark.id) return join.test != nullptr;
+  const bool on_left = find_column(*join.left, id) != nullptr;
+  const bool padded =
+      join.kind == JoinKind::kFull || join.kind == (on_left ? JoinKind::kRight : JoinKind::kLeft);
+  return padded || is_nullable(on_left ? *join.left : *join.right, id);
+}
+
+bool is_nullable(const Plan& plan, ColumnId id) {
+  const Column* column = find_column(plan, id);
+  if (!column) return true;
+  if (const auto* scan = plan.as<Scan>()) {
+    const ColumnStatistics statistics =
+        scan->source->statistics(scan->source_columns[column - plan.columns().data()]);
+    return !statistics.certain || statistics.nullable;
+  }
+  if (const auto* join = plan.as<Join>()) return is_nullable(*join, id);
+  if (const auto* project = plan.as<Project>()) {
+    return is_nullable(project->exprs, *project->input, id);
+  }
+  if (const auto* aggregate = plan.as<Aggregate>()) {
+    return is_nullable(aggregate->keys, *aggregate->input, id);
+  }
+  const bool only_drops_rows =
+      plan.as<Filter>() || plan.as<Sort>() || plan.as<Limit>() || plan.as<GroupLimit>();
+  return !only_drops_rows || is_nullable(*plan.inputs()[0], id);
+}
+
+}  // namespace
+
+void Facts::learn(const Plan& plan) {
+  for (const PlanPtr& input : plan.inputs()) learn(*input);
+  learn_node(plan);
+}
+
+void Facts::learn_shared(uint32_t index, const Plan& plan) {
+  learn(plan);
+  shared_[index] = {max_rows(plan), can_fail(plan)};
+}
+
+void Facts::learn_node(const Plan& plan) {
+  const std::vector<Column>& outputs = plan.columns();
+  const auto learn_each = [&](const auto& range_at) {
+    for (size_t i = 0; i < outputs.size(); ++i) {
+      if (!outputs[i].type.is_integer_backed()) continue;
+      const Range range = range_at(i);
+      ranges_[outputs[i].id] = range.empty() ? Range{0, 0} : range;
+    }
+  };
+  if (const auto* scan = plan.as<Scan>()) {
+    learn_each([&](size_t i) {
+      const ColumnStatistics statistics = scan->source->statistics(scan->source_columns[i]);
+      return statistics.certain ? statistics.range : Range{};
+    });
+  } else if (const auto* shared = plan.as<SharedScan>()) {
+    learn_each([&](size_t i) { return range_of(shared->from[i]); });
+  } else if (const auto* project = plan.as<Project>()) {
+    learn_each([&](size_t i) { return range_of(*project->exprs[i].expr); });
+  } else if (const auto* aggregate = plan.as<Aggregate>()) {
+    const size_t keys = aggregate->keys.size();
+    learn_each([&](size_t i) {
+      return i < keys ? range_of(*aggregate->keys[i].expr)
+                      : range_of(aggregate->calls[i - keys], *aggregate->input);
+    });
+  } else if (const auto* values = plan.as<Values>()) {
+    learn_each([&](size_t i) {
+      Range range = Range::none();
+      for (const auto& row : values->rows) range = range.unite(range_of(*row[i]));
+      return range;
+    });
+  } else if (const auto* all = plan.as<UnionAll>()) {
+    learn_each([&](size_t i) {
+      Range range = Range::none();
+      for (const PlanPtr& input : all->inputs) {
+        range = range.unite(range_of(input->columns()[i].id));
+      }
+      return range;
+    });
+  } else if (const auto* apply = plan.as<Apply>(); apply && apply->kind == ApplyKind::kScalar) {
+    ranges_[apply->result.id] = range_of(apply->subquery->columns()[0].id);
+  }
+}
+
+Range Facts::range_of(ColumnId id) const {
+  const auto found = ranges_.find(id);
+  return found == ranges_.end() ? Range{} : found->second;
+}
+
+Range Facts::range_of(const Expr& expr) const {
+  return expr.kind == ExprKind::kColumn ? range_of(expr.id) : derive_facts(expr, columns()).range;
+}
+
+Range Facts::range_of(const AggregateCall& call, const Plan& input) const {
+  const AggregateFunction& function = *call.function;
+  const double rows = max_rows(input);
+  if (function.name == "count") return {0, static_cast<Int128>(rows)};
+  if (function.folds.empty() || call.args.size() != 1) return {};
+  const Range argument = range_of(*call.args[0]).intersect(call.args[0]->type.range());
+  if (function.folds[0].fold == Fold::kMin || function.folds[0].fold == Fold::kMax) return argument;
+  if (function.name != "sum" || function.can_fail(argument, rows)) return {};
+  const auto count = static_cast<Int128>(rows);
+  return {std::min<Int128>(argument.min, 0) * count, std::max<Int128>(argument.max, 0) * count};
+}
+
+ColumnFacts Facts::columns() const {
+  return [this](ColumnId id) { return ValueFacts{range_of(id)}; };
+}
+
+bool Facts::can_fail(const Expr& expr) const {
+  return expr.kind != ExprKind::kColumn && swathe::can_fail(expr, columns());
+}
+
+bool Facts::are_movable(std::span<const ExprPtr> exprs) const {
+  return std::ranges::all_of(exprs, [&](const ExprPtr& expr) { return is_movable(*expr); });
+}
+
+bool Facts::can_fail(const AggregateCall& call, const Plan& input) const {
+  if (call.filter && can_fail(*call.filter)) return true;
+  if (std::ranges::any_of(call.args, [&](const ExprPtr& arg) { return can_fail(*arg); })) {
+    return true;
+  }
+  return !call.args.empty() && call.function->can_fail(range_of(*call.args[0]), max_rows(input));
+}
+
+bool Facts::can_fail(const Plan& plan) const {
+  return any_node(plan, [&](const Plan& node) {
+    if (const auto* scan = node.as<SharedScan>()) {
+      return !shared_.contains(scan->index) || shared_.at(scan->index).can_fail;
+    }
+    if (const auto* apply = node.as<Apply>()) {
+      if (apply->kind == ApplyKind::kScalar && max_rows(*apply->subquery) > 1) return true;
+    }
+    if (const auto* aggregate = node.as<Aggregate>()) {
+      for (const AggregateCall& call : aggregate->calls) {
+        if (can_fail(call, *aggregate->input)) return true;
+      }
+    }
+    return std::ranges::any_of(exprs_of(node), [&](const ExprPtr& e) { return can_fail(*e); });
+  });
+}
+
+double Facts::max_rows(const Plan& plan) const {
+  if (const auto* scan = plan.as<Scan>()) return static_cast<double>(scan->source->row_count());
+  if (const auto* values = plan.as<Values>()) return static_cast<double>(values->rows.size());
+  if (const auto* scan = plan.as<SharedScan>()) {
+    return shared_.contains(scan->index) ? shared_.at(scan->index).max_rows : kMostRows;
+  }
+  if (const auto* aggregate = plan.as<Aggregate>(); aggregate && aggregate->keys.empty()) return 1;
+
+  const std::vector<PlanPtr> inputs = plan.inputs();
+  double rows = max_rows(*inputs[0]);
+  if (const auto* limit = plan.as<Limit>(); limit && limit->count) {
+    return std::min(rows, static_cast<double>(*limit->count));
+  }
+  // A join that outputs no column of its second input may still repeat the rows of its first.
+  const auto* join = plan.as<Join>();
+  const auto* apply = plan.as<Apply>();
+  if (join && (join->kind == JoinKind::kSemi || join->kind == JoinKind::kAnti ||
+               join->kind == JoinKind::kMark)) {
+    return rows;
+  }
+  if (apply && apply->kind != ApplyKind::kLateral && apply->kind != ApplyKind::kLeftLateral) {
+    return rows;
+  }
+  for (const PlanPtr& input : std::span(inputs).subspan(1)) {
+    const double other = max_rows(*input);
+    rows = plan.as<UnionAll>() ? rows + other : std::max(rows * other, rows + other);
+  }
+  return std::min(rows, kMostRows);
+}
+
+bool can_be_null(const Expr& expr, const Plan& input) {
+  const auto columns = [&](ColumnId id) { return ValueFacts{.nullable = is_nullable(input, id)}; };
+  return derive_facts(expr, columns).nullable;
+}
+
+bool is_repeatable(const Plan& plan) {
+  return !any_node(plan, [](const Plan& node) {
+    // Which rows a limit keeps, and the last bits of a floating-point sum, depend on timing.
+    if (node.as<Limit>() || node.as<GroupLimit>()) return true;
+    if (const auto* sort = node.as<Sort>(); sort && sort->top) return true;
+    if (const auto* aggregate = node.as<Aggregate>()) {
+      for (const AggregateCall& call : aggregate->calls) {
+        if (std::ranges::count(call.function->folds, Fold::kFloatSum, &FoldStep::fold)) return true;
+      }
+    }
+    return !std::ranges::all_of(exprs_of(node), [](auto& e) { return is_deterministic(*e); });
+  });
+}
+
+}  // namespace swathe

@@ -1,0 +1,84 @@
+// Turns a join's equalities into hash keys.
+//
+// A key is computed for every row of its input, so only an operand that cannot fail becomes one.
+// Where that leaves a join without keys, it hashes TRY(operand), and a second join pairs the rows
+// that fault, of which there are usually none, with the other input, so that they raise their error
+// if they reach it.
+#include "optimize/passes.h"
+#include "optimize/predicates.h"
+
+namespace swathe {
+namespace {
+
+/// Above this many operators an input is materialized, so that nested copies stay bounded.
+constexpr int kMaxCopiedNodes = 24;
+
+/// An equivalent of `plan` that may be copied.
+PlanPtr copyable(Context& context, const PlanPtr& plan) {
+  int nodes = 0;
+  const bool is_large = any_node(*plan, [&](const Plan&) { return ++nodes > kMaxCopiedNodes; });
+  return is_large || !is_repeatable(*plan) ? context.share(plan) : plan;
+}
+
+/// Joins the rows of `side` on which `operand` faults with `other`, and outputs `columns`. Only an
+/// early form lets such a pair pass, and only inner joins hold those, so a mark is never read.
+PlanPtr join_faulting_rows(const Facts& facts, const Join& join, const ExprPtr& operand,
+                           const std::vector<Column>& columns) {
+  const bool on_left = reads_only(*operand, *join.left);
+  const PlanPtr& side = on_left ? join.left : join.right;
+  Conjuncts faults;
+  for (const ExprPtr& condition : join.conditions) {
+    if (reads_only(*condition, *side) && facts.is_movable(*condition)) faults.push_back(condition);
+  }
+  faults.push_back(make_call("is_null", {make_try(make_call("is_null", {operand}))}));
+  const PlanPtr pairs = make_join(JoinKind::kInner, on_left ? join.right : join.left,
+                                  make_filter(side, std::move(faults)), join.conditions);
+  Substitution mark;
+  if (join.kind == JoinKind::kMark) mark[join.mark.id] = make_boolean(false);
+  return project_to(pairs, columns, mark);
+}
+
+PlanPtr hash_fallible_equality(Context& context, Join join, JoinKey key,
+                               const std::vector<Column>& columns) {
+  join.left = copyable(context, join.left);
+  join.right = copyable(context, join.right);
+  UnionAll all{{}, columns};
+  for (ExprPtr* operand : {&key.left, &key.right}) {
+    if (!context.facts.can_fail(**operand)) continue;
+    all.inputs.push_back(context.copy(join_faulting_rows(context.facts, join, *operand, columns)));
+    *operand = make_try(*operand);
+  }
+  join.keys.push_back(std::move(key));
+  all.inputs.push_back(context.copy(make_plan<Join>(std::move(join))));
+  return make_plan<UnionAll>(std::move(all));
+}
+
+}  // namespace
+
+PlanPtr find_join_keys(Context& context, const PlanPtr& plan) {
+  const auto* original = plan->as<Join>();
+  if (!original || original->conditions.empty()) return nullptr;
+  Join join = *original;
+  join.conditions.clear();
+  for (const ExprPtr& condition : normalize_conjuncts(original->conditions, context.facts)) {
+    std::optional<JoinKey> key = as_equality(condition, *join.left, *join.right);
+    if (!key || !context.facts.is_movable(*condition)) {
+      join.conditions.push_back(condition);
+      continue;
+    }
+    key->nulls_equal = key->nulls_equal && can_be_null(*key->left, *join.left) &&
+                       can_be_null(*key->right, *join.right);
+    join.keys.push_back(std::move(*key));
+  }
+  for (size_t i = 0; i < join.conditions.size() && join.keys.empty(); ++i) {
+    const ExprPtr& condition = join.conditions[i];
+    const ExprPtr early = join.kind == JoinKind::kInner ? early_operand(*condition) : nullptr;
+    const auto key = as_equality(early ? early : condition, *join.left, *join.right);
+    if (key && !key->nulls_equal && is_deterministic(*condition)) {
+      return hash_fallible_equality(context, std::move(join), *key, plan->columns());
+    }
+  }
+  return make_plan<Join>(std::move(join));
+}
+
+}  // namespace swathe

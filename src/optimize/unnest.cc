@@ -1,0 +1,238 @@
+// Replaces each Apply by a join or an init plan.
+//
+// Outer subqueries go first. That leaves an inner one depending only on its own input, which reads
+// no outer column any more and so can be shared with the domain that is made from it.
+#include <utility>
+
+#include "optimize/decorrelate.h"
+#include "optimize/passes.h"
+
+namespace swathe {
+namespace {
+
+/// Moves movable conjuncts below the subqueries that they do not read. Otherwise a domain would be
+/// taken from a cross product whose join predicates were written after the subquery.
+PlanPtr filter_before_subqueries(const Facts& facts, const PlanPtr& plan, Conjuncts conjuncts) {
+  if (const auto* filter = plan->as<Filter>()) {
+    conjuncts.insert(conjuncts.begin(), filter->conjuncts.begin(), filter->conjuncts.end());
+    return filter_before_subqueries(facts, filter->input, std::move(conjuncts));
+  }
+  const auto* apply = plan->as<Apply>();
+  if (!apply) return make_filter(plan, std::move(conjuncts));
+  Conjuncts below;
+  Conjuncts above;
+  for (const ExprPtr& conjunct : normalize_conjuncts(conjuncts, facts)) {
+    const bool moves = reads_only(*conjunct, *apply->input) && facts.is_movable(*conjunct);
+    (moves ? below : above).push_back(conjunct);
+  }
+  const PlanPtr input = filter_before_subqueries(facts, apply->input, std::move(below));
+  return make_filter(with_inputs(plan, {input, apply->subquery}), std::move(above));
+}
+
+/// Strips the operators that have no say in whether there is a row.
+PlanPtr for_existence(const PlanPtr& plan) {
+  const auto* limit = plan->as<Limit>();
+  const bool strips =
+      plan->as<Project>() || plan->as<Sort>() || (limit && limit->offset == 0 && limit->count != 0);
+  return strips ? for_existence(plan->inputs()[0]) : plan;
+}
+
+/// True for projections over an operator that always has exactly one row.
+bool has_one_row(const Plan& plan) {
+  if (const auto* project = plan.as<Project>()) return has_one_row(*project->input);
+  if (const auto* values = plan.as<Values>()) {
+    return values->rows.size() == 1 && values->columns.empty();
+  }
+  const auto* aggregate = plan.as<Aggregate>();
+  return aggregate && aggregate->keys.empty();
+}
+
+/// Unnests one Apply whose input is free of them.
+class Unnester {
+ public:
+  Unnester(Context& context, const Apply& apply, PlanPtr input)
+      : context_(context), apply_(apply), input_(std::move(input)), outer_(column_set(*input_)) {
+    if (apply.guard) guard_ = computed(apply.guard, "reached");
+  }
+
+  /// The result has the Apply's columns, and perhaps others.
+  PlanPtr run() {
+    switch (apply_.kind) {
+      case ApplyKind::kScalar: return unnest_scalar();
+      case ApplyKind::kExists: return unnest_exists();
+      case ApplyKind::kAny: return unnest_any();
+      case ApplyKind::kLateral: return unnest_lateral(JoinKind::kInner);
+      case ApplyKind::kLeftLateral: return unnest_lateral(JoinKind::kLeft);
+    }
+    SWATHE_UNREACHABLE();
+  }
+
+ private:
+  /// Adds a column to the input.
+  ExprPtr computed(const ExprPtr& expr, std::string name) {
+    if (is_column(expr)) return expr;
+    const Column column = context_.new_column(expr->type, std::move(name));
+    input_ = extend(input_, {{column, expr}});
+    outer_.insert(column.id);
+    return make_column(column);
+  }
+
+  ExprPtr guarded(const ExprPtr& expr) const {
+    return guard_ && context_.facts.can_fail(*expr) ? only_if(guard_, expr) : expr;
+  }
+
+  PlanPtr from_init_plan(const PlanPtr& subquery) {
+    const ExprPtr value = context_.add_init_plan(unnest(context_, subquery), apply_.span);
+    return extend(input_, {{apply_.result, guarded(value)}});
+  }
+
+  /// One row with the subquery's value, which fails if the subquery has several.
+  PlanPtr single_value_of(const PlanPtr& subquery) {
+    const ExprPtr column = make_column(subquery->columns()[0]);
+    const std::vector calls{make_aggregate_call(context_, "any_value", {column}, apply_.span),
+                            make_aggregate_call(context_, "count", {})};
+    ExprPtr value = make_column(calls[0].column);
+    if (context_.facts.max_rows(*subquery) > 1) {
+      value = make_call("single_value", {value, make_column(calls[1].column)}, apply_.span);
+    }
+    const Column result = context_.new_column_like(subquery->columns()[0]);
+    return make_plan<Project>(make_plan<Aggregate>(subquery, std::vector<NamedExpr>(), calls),
+                              std::vector<NamedExpr>{{result, value}});
+  }
+
+  PlanPtr unnest_scalar() {
+    PlanPtr subquery = apply_.subquery;
+    if (!is_correlated(*subquery, outer_)) {
+      if (context_.facts.max_rows(*subquery) <= 1) return from_init_plan(subquery);
+      return from_init_plan(single_value_of(make_plan<Limit>(subquery, 0U, 2U)));
+    }
+    if (!has_one_row(*subquery)) subquery = single_value_of(subquery);
+    return extend(join_one_row(subquery), {{apply_.result, make_column(subquery->columns()[0])}});
+  }
+
+  /// The projections run above the join, so they meet only rows that reach the subquery, and see
+  /// the count of an empty group as 0.
+  PlanPtr join_one_row(const PlanPtr& subquery) {
+    if (const auto* project = subquery->as<Project>()) {
+      const PlanPtr joined = join_one_row(project->input);
+      std::vector<NamedExpr> added;
+      for (const NamedExpr& named : project->exprs) {
+        if (find_column(*joined, named.column.id)) continue;
+        added.push_back({named.column, guarded(named.expr)});
+      }
+      return extend(joined, added);
+    }
+    if (subquery->as<Values>()) return input_;
+    Aggregate aggregate = *subquery->as<Aggregate>();
+    const std::vector<NamedExpr> restored = prepare_for_padding(context_, aggregate.calls);
+    const Decorrelated grouped =
+        decorrelate(make_plan<Aggregate>(std::move(aggregate)), EmptyGroup::kMayDrop);
+    return extend(make_join(JoinKind::kLeft, input_, grouped.plan, grouped.conditions), restored);
+  }
+
+  PlanPtr unnest_exists() {
+    const PlanPtr subquery = for_existence(apply_.subquery);
+    if (is_correlated(*subquery, outer_)) return mark_join(decorrelate(subquery), nullptr);
+    const std::vector calls{make_aggregate_call(context_, "count", {})};
+    const PlanPtr counted =
+        make_plan<Aggregate>(make_plan<Limit>(subquery, 0U, 1U), std::vector<NamedExpr>(), calls);
+    const ExprPtr exists =
+        make_call("gt", {make_column(calls[0].column), make_constant(Value::bigint(0))});
+    return from_init_plan(make_plan<Project>(
+        counted, std::vector<NamedExpr>{{context_.new_column_like(apply_.result), exists}}));
+  }
+
+  PlanPtr unnest_any() {
+    PlanPtr subquery = apply_.subquery;
+    std::optional<JoinKey> key = as_equality(apply_.test);
+    if (key && !reads_only(*key->left, outer_)) std::swap(key->left, key->right);
+    if (!key || !reads_only(*key->left, outer_) || !reads_only(*key->right, *subquery)) {
+      const Decorrelated rows = decorrelate(subquery);
+      return mark_join(rows, guarded(substitute(apply_.test, rows.deferred)));
+    }
+    // The executor hashes both operands for all rows, so each is computed where it is reached.
+    if (!context_.facts.is_movable(*key->left)) key->left = computed(guarded(key->left), "operand");
+    if (!context_.facts.is_movable(*key->right)) {
+      const Column column = context_.new_column(key->right->type, "element");
+      subquery = extend(subquery, {{column, std::exchange(key->right, make_column(column))}});
+    }
+    const Decorrelated rows = decorrelate(subquery, EmptyGroup::kKeep, /*may_defer=*/false);
+    return mark_join(rows, make_equality(*key));
+  }
+
+  PlanPtr mark_join(const Decorrelated& rows, ExprPtr test) const {
+    return make_plan<Join>(JoinKind::kMark, input_, rows.plan, std::vector<JoinKey>(),
+                           rows.conditions, apply_.result, std::move(test));
+  }
+
+  PlanPtr unnest_lateral(JoinKind kind) {
+    if (has_one_row(*apply_.subquery)) return join_one_row(apply_.subquery);
+    // A column that is computed above an outer join would not be NULL in a padded row.
+    const Decorrelated rows =
+        decorrelate(apply_.subquery, EmptyGroup::kKeep, kind == JoinKind::kInner);
+    std::vector<NamedExpr> deferred;
+    for (const Column& column : apply_.subquery->columns()) {
+      const auto found = rows.deferred.find(column.id);
+      if (found != rows.deferred.end()) deferred.push_back({column, guarded(found->second)});
+    }
+    return extend(make_join(kind, input_, rows.plan, rows.conditions), deferred);
+  }
+
+  /// May change `input_`.
+  Decorrelated decorrelate(const PlanPtr& subquery, EmptyGroup empty_group = EmptyGroup::kKeep,
+                           bool may_defer = true) {
+    std::optional<Decorrelated> rows = pull_up_correlation(context_, subquery, outer_, empty_group);
+    if (!rows || (!may_defer && !rows->deferred.empty())) rows = join_domain(subquery, empty_group);
+    if (guard_ && !context_.facts.are_movable(rows->conditions)) {
+      rows->conditions.insert(rows->conditions.begin(), guard_);
+    }
+    rows->plan = unnest(context_, rows->plan);
+    return std::move(*rows);
+  }
+
+  Decorrelated join_domain(const PlanPtr& subquery, EmptyGroup empty_group) {
+    // Without correlation, the domain only says whether any row reaches the subquery.
+    const bool correlated = is_correlated(*subquery, outer_);
+    const ExprPtr reached = correlated ? nullptr : computed(make_boolean(true), "reached");
+    input_ = context_.share(input_);
+    const PlanPtr rows = context_.copy(input_);
+
+    std::vector<Column> outer;
+    std::vector<NamedExpr> keys;
+    Substitution renamed;
+    for (size_t i = 0; i < rows->columns().size(); ++i) {
+      const Column& column = input_->columns()[i];
+      if (!renamed.emplace(column.id, make_column(rows->columns()[i])).second) continue;
+      if (correlated ? !is_correlated(*subquery, {column.id}) : column.id != reached->id) continue;
+      outer.push_back(column);
+      keys.push_back({context_.new_column_like(column), renamed.at(column.id)});
+    }
+    PlanPtr reaching = guard_ ? make_filter(rows, {substitute(guard_, renamed)}) : rows;
+    if (!correlated) reaching = make_plan<Limit>(reaching, 0U, 1U);
+    const PlanPtr domain = make_plan<Aggregate>(reaching, std::move(keys));
+    return push_down_domain(context_, subquery, outer, domain, empty_group);
+  }
+
+  Context& context_;
+  const Apply& apply_;
+  PlanPtr input_;
+  ColumnSet outer_;
+  ExprPtr guard_;
+};
+
+}  // namespace
+
+PlanPtr filter_before_subqueries(Context& context, const PlanPtr& plan) {
+  const auto* filter = plan->as<Filter>();
+  if (!filter || !filter->input->as<Apply>()) return nullptr;
+  return filter_before_subqueries(context.facts, plan, {});
+}
+
+PlanPtr unnest(Context& context, const PlanPtr& plan) {
+  const auto* apply = plan->as<Apply>();
+  if (!apply) return map_inputs(plan, [&](const PlanPtr& input) { return unnest(context, input); });
+  const PlanPtr joined = Unnester(context, *apply, unnest(context, apply->input)).run();
+  return project_to(joined, plan->columns());
+}
+
+}  // namespace swathe
