@@ -1,0 +1,96 @@
+#include "sql/context.h"
+
+#include "base/names.h"
+#include "plan/rewrite.h"
+
+namespace swathe::binding {
+namespace {
+
+constexpr size_t kMaxNesting = 1000;
+constexpr size_t kMaxPlanHeight = 1000;
+constexpr size_t kMaxPlanNodes = 200'000;
+constexpr size_t kMaxRepeats = 500'000;
+
+int64_t microseconds_now() {
+  const auto now = std::chrono::system_clock::now().time_since_epoch();
+  return std::chrono::duration_cast<std::chrono::microseconds>(now).count();
+}
+
+}  // namespace
+
+void unsupported(Span span, std::string_view what) {
+  throw SqlError(ErrorCode::kNotSupported, span, "{} is not supported yet", what);
+}
+
+const ast::Name& unqualified(std::span<const ast::Name> path) {
+  if (path.size() > 2) unsupported(path[0].span, "a name that includes its database");
+  if (path.size() == 2) {
+    const std::string schema = fold_case(path[0].text);
+    if (schema == "information_schema") unsupported(path[0].span, schema);
+    if (schema != "public" && schema != "main" && schema != "pg_catalog") {
+      throw SqlError(ErrorCode::kUnknownSchema, path[0].span, "no schema named \"{}\"",
+                     path[0].text);
+    }
+  }
+  return path.back();
+}
+
+Context::Nesting::Nesting(Context& context, Span span, size_t levels)
+    : context_(context), levels_(levels) {
+  if (context.depth_ + levels > kMaxNesting) {
+    throw SqlError(ErrorCode::kTooComplex, span, "the statement is nested too deeply")
+        .with_hint(fmt::format("the limit is {} levels, and each operator of a chain such as "
+                               "a + b + c is a level; parentheses can group a long chain",
+                               kMaxNesting));
+  }
+  context.depth_ += levels;
+}
+
+Context::Context(const Catalog& catalog, const Settings& settings,
+                 std::span<const Value> parameters)
+    : catalog(catalog),
+      settings(settings),
+      parameters(parameters),
+      start_time(microseconds_now()) {}
+
+Column Context::new_column(Type type, std::string name) {
+  return {next_column_id_++, std::move(type), std::move(name)};
+}
+
+NamedExpr Context::define(ExprPtr expr, std::string name) {
+  return {new_column(expr->type, std::move(name)), std::move(expr)};
+}
+
+PlanPtr Context::copy(const PlanPtr& plan, Span span) {
+  Substitution renamed;
+  return checked(copy_plan(plan, next_column_id_, renamed), span);
+}
+
+PlanPtr Context::checked(PlanPtr plan, Span span) {
+  if (height(plan) > kMaxPlanHeight) {
+    throw SqlError(ErrorCode::kTooComplex, span,
+                   "the query needs more than {} joins, subqueries and other steps in sequence",
+                   kMaxPlanHeight);
+  }
+  if (heights_.size() > kMaxPlanNodes) {
+    throw SqlError(ErrorCode::kTooComplex, span, "the query needs more than {} steps",
+                   kMaxPlanNodes);
+  }
+  return plan;
+}
+
+void Context::count_repeat(Span span) {
+  if (++repeats_ <= kMaxRepeats) return;
+  throw SqlError(ErrorCode::kTooComplex, span,
+                 "the statement is too large once its views and aliases are expanded");
+}
+
+size_t Context::height(const PlanPtr& plan) {
+  if (const auto known = heights_.find(plan); known != heights_.end()) return known->second;
+  const auto* scan = plan->as<SharedScan>();
+  size_t below = scan ? height(shared[scan->index].plan) : 0;
+  for (const PlanPtr& input : plan->inputs()) below = std::max(below, height(input));
+  return heights_[plan] = below + 1;
+}
+
+}  // namespace swathe::binding

@@ -1,0 +1,86 @@
+// What binding one statement keeps track of, and the limits that it enforces.
+//
+// Every later stage recurses over expressions and plans, so this is the one place that bounds their
+// depth.
+#pragma once
+
+#include <unordered_map>
+
+#include "base/settings.h"
+#include "plan/catalog.h"
+#include "plan/plan.h"
+#include "sql/syntax/ast.h"
+
+namespace swathe::binding {
+
+[[noreturn]] void unsupported(Span span, std::string_view what);
+
+/// The last part of `[schema.]name`. All objects are in one schema.
+const ast::Name& unqualified(std::span<const ast::Name> path);
+
+/// A name that WITH has defined.
+struct CommonTable {
+  std::string name;
+  /// Null while its WITH RECURSIVE is still being bound.
+  PlanPtr plan;
+  /// The plan's columns, under the names that WITH gave them.
+  std::vector<Column> columns;
+  /// Its place in Context::shared. Without one, each use gets a copy of the plan.
+  std::optional<uint32_t> shared;
+};
+
+struct SharedPlan {
+  PlanPtr plan;
+  bool must_run_once;  ///< If not, and it has one reader, it takes that reader's place.
+};
+
+class Context {
+ public:
+  /// Counts levels of recursion for as long as it lives.
+  class Nesting {
+   public:
+    static constexpr size_t kPerQuery = 4;
+
+    Nesting(Context& context, Span span, size_t levels = 1);
+    Nesting(const Nesting&) = delete;
+    ~Nesting() { context_.depth_ -= levels_; }
+
+   private:
+    Context& context_;
+    size_t levels_;
+  };
+
+  Context(const Catalog& catalog, const Settings& settings, std::span<const Value> parameters);
+
+  Column new_column(Type type, std::string name);
+  /// A new column for the value of `expr`.
+  NamedExpr define(ExprPtr expr, std::string name);
+  ColumnId next_column_id() const { return next_column_id_; }
+  /// A copy with new column ids, whose columns are in the same order.
+  PlanPtr copy(const PlanPtr& plan, Span span);
+
+  /// Returns `plan`, or throws if it has grown too deep. Call it wherever a plan can keep growing.
+  PlanPtr checked(PlanPtr plan, Span span);
+  /// Counts a node made from text that was bound before. Views and aliases can double at each step.
+  void count_repeat(Span span);
+
+  const Catalog& catalog;
+  const Settings& settings;
+  const std::span<const Value> parameters;
+  /// Microseconds since 1970: what now() gives throughout the statement.
+  const int64_t start_time;
+
+  std::vector<CommonTable> common_tables;  ///< Those in scope, innermost last.
+  std::vector<SharedPlan> shared;          ///< Each reads only earlier ones.
+  std::vector<std::string> open_views;     ///< The views being expanded, outermost first.
+
+ private:
+  size_t height(const PlanPtr& plan);
+
+  ColumnId next_column_id_ = 0;
+  size_t depth_ = 0;
+  size_t repeats_ = 0;
+  std::unordered_map<PlanPtr, size_t> heights_;
+};
+
+}  // namespace swathe::binding

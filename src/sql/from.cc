@@ -1,0 +1,131 @@
+// The FROM clause and its single tables: stored tables, views, files, functions and subqueries.
+#include <filesystem>
+#include <utility>
+
+#include "base/names.h"
+#include "sql/clauses.h"
+#include "sql/syntax/tree_builder.h"
+
+namespace swathe::binding {
+namespace {
+
+BoundTable named(PlanPtr plan, ast::Name name, bool by_default) {
+  Namespace names({std::move(name), plan->columns(), by_default});
+  return {std::move(plan), std::move(names)};
+}
+
+BoundTable expand_view(Context& context, const CatalogEntry& view, const ast::Name& name) {
+  syntax::TreeBuilder tree(view.view_sql, name.span);
+  const ast::Query& query = *std::get<ast::Subquery>(tree.parse().at(0).statement->node).query;
+  PlanPtr plan = bind_view(context, name, query);
+  ast::Alias alias{name};
+  for (const std::string& column : view.view_columns) alias.columns.push_back({column, name.span});
+  Namespace names({name, renamed(plan->columns(), alias)});
+  return {std::move(plan), std::move(names)};
+}
+
+/// Visits an ast::Table's node.
+struct TableBinder {
+  Context& context;
+  const Scope* outer;
+  const Scope* lateral;
+  const ast::Table& table;
+
+  BoundTable operator()(const ast::TableName& reference) const {
+    const ast::Name& name = unqualified(reference.path);
+    if (reference.path.size() == 1) {
+      if (auto common = read_common_table(context, name)) return std::move(*common);
+    }
+    const CatalogEntry& entry = find_entry(context, name);
+    if (entry.kind == CatalogEntry::Kind::kView) return expand_view(context, entry, name);
+    return named(make_scan(context, entry.name, entry.source), name, false);
+  }
+
+  BoundTable operator()(const ast::FileName& file) const {
+    const std::string stem = std::filesystem::path(file.pattern).stem();
+    return named(bind_file(context, file.pattern, table.span), {stem, table.span}, true);
+  }
+
+  BoundTable operator()(const ast::TableFunction& function) const {
+    const ast::Name& name = unqualified(function.path);
+    BoundTable bound =
+        named(bind_table_function(context, lateral, function, table.span), name, true);
+    // An alias names the one column of a function that gives plain values.
+    if (table.alias && same_name(name.text, "generate_series")) {
+      bound.names.columns[0].name = table.alias->name.text;
+    }
+    return bound;
+  }
+
+  BoundTable operator()(const ast::DerivedTable& derived) const {
+    PlanPtr plan = bind_query(context, derived.lateral ? lateral : outer, *derived.query).plan;
+    return named(std::move(plan), {"", table.span}, true);
+  }
+
+  BoundTable operator()(const ast::Join& join) const {
+    BoundTable left = bind_table(context, outer, lateral, *join.left);
+    return join_to(context, outer, lateral, std::move(left), join, table.span);
+  }
+
+  BoundTable operator()(const ast::Sample&) const { unsupported(table.span, "sampling"); }
+
+  BoundTable operator()(const ast::Pivot& pivot) const {
+    unsupported(table.span, pivot.unpivot ? "UNPIVOT" : "PIVOT");
+  }
+};
+
+}  // namespace
+
+BoundTable bind_from(Context& context, const Scope* outer, const ast::Tables& tables) {
+  if (tables.empty()) return {single_row()};
+  BoundTable joined = bind_table(context, outer, outer, *tables[0]);
+  for (const ast::Table* table : std::span(tables).subspan(1)) {
+    const ast::Join cross{ast::Join::Kind::kInner, nullptr, table};
+    joined = join_to(context, outer, outer, std::move(joined), cross, table->span);
+  }
+  return joined;
+}
+
+BoundTable bind_table(Context& context, const Scope* outer, const Scope* lateral,
+                      const ast::Table& table) {
+  const Context::Nesting nesting(context, table.span);
+  BoundTable bound = std::visit(TableBinder{context, outer, lateral, table}, table.node);
+  if (table.alias) {
+    bound.names = Namespace({table.alias->name, renamed(bound.names.columns, *table.alias)});
+  }
+  return bound;
+}
+
+const CatalogEntry& find_entry(const Context& context, const ast::Name& name) {
+  if (const CatalogEntry* entry = context.catalog.find(name.text)) return *entry;
+  std::vector<std::string> names = context.catalog.names();
+  for (const CommonTable& table : context.common_tables) names.push_back(table.name);
+  throw SqlError(ErrorCode::kUnknownTable, name.span, "no table named \"{}\"", name.text)
+      .with_suggestion(closest_name(name.text, names));
+}
+
+PlanPtr bind_view(Context& context, const ast::Name& name, const ast::Query& query) {
+  const std::string key = fold_case(name.text);
+  if (std::ranges::count(context.open_views, key) > 0) {
+    throw SqlError(ErrorCode::kInvalidDefinition, name.span, "view \"{}\" would read itself",
+                   name.text);
+  }
+  context.count_repeat(name.span);
+  context.open_views.push_back(key);
+  std::vector<CommonTable> hidden = std::exchange(context.common_tables, {});
+  PlanPtr plan = bind_query(context, nullptr, query).plan;
+  context.common_tables = std::move(hidden);
+  context.open_views.pop_back();
+  return plan;
+}
+
+PlanPtr make_scan(Context& context, std::string name, SourcePtr source) {
+  Scan scan{std::move(name), std::move(source)};
+  for (const Field& field : scan.source->schema()) {
+    scan.source_columns.push_back(scan.columns.size());
+    scan.columns.push_back(context.new_column(field.type, field.name));
+  }
+  return make_plan<Scan>(std::move(scan));
+}
+
+}  // namespace swathe::binding

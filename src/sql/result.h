@@ -1,0 +1,46 @@
+// The last steps of a query: the select list's values, DISTINCT, ORDER BY and LIMIT.
+//
+// ORDER BY and DISTINCT ON may need values that the select list lacks. Those are computed beside it
+// and dropped at the end.
+#pragma once
+
+#include "sql/clauses.h"
+#include "sql/grouping.h"
+
+namespace swathe::binding {
+
+class ResultBuilder {
+ public:
+  ResultBuilder(Context& context, const Scope& scope) : context_(context), scope_(scope) {}
+
+  /// Where the steps of the outputs go.
+  Steps& steps() { return steps_; }
+
+  /// Call these in this order. Only add_output() is needed.
+  void add_output(std::string name, ExprPtr value);
+  void make_distinct() { distinct_ = true; }
+  void order_by(const ast::OrderBy& items);
+  void make_distinct_on(const ast::Exprs& exprs);
+  void regroup(const Grouping& grouping);
+  /// `limit` may be null.
+  BoundQuery finish(PlanPtr input, const ast::Limit* limit);
+
+ private:
+  /// The column for an item of ORDER BY or DISTINCT ON: a position, an output's name or a value.
+  ColumnId column_for(const ast::Expr& expr, std::string_view clause);
+  std::optional<size_t> output_named(const ast::Name& name) const;
+  void add_sort_key(ColumnId column, const ast::OrderItem& item);
+  PlanPtr add_limit(PlanPtr input, const ast::Limit& limit) const;
+
+  Context& context_;
+  Scope scope_;
+  Steps steps_;
+  std::vector<Column> outputs_;
+  std::vector<ExprPtr> written_;   ///< Each output as bound, which may be an untyped literal.
+  std::vector<NamedExpr> values_;  ///< The outputs, then the other values.
+  bool distinct_ = false;
+  std::vector<ColumnId> distinct_on_;
+  std::vector<SortKey> order_;
+};
+
+}  // namespace swathe::binding

@@ -1,0 +1,150 @@
+#include "sql/scope.h"
+
+#include <algorithm>
+
+#include "base/names.h"
+#include "sql/context.h"
+
+namespace swathe::binding {
+namespace {
+
+/// The places of the items that are spelt exactly so, or else of those that differ only in case.
+template <class Item, class NameOf>
+std::vector<size_t> matching(std::span<const Item> items, std::string_view name, NameOf name_of) {
+  std::vector<size_t> exact, loose;
+  for (size_t i = 0; i < items.size(); ++i) {
+    const std::string& candidate = name_of(items[i]);
+    if (candidate.size() != name.size() || !same_name(candidate, name)) continue;
+    (candidate == name ? exact : loose).push_back(i);
+  }
+  return exact.empty() ? loose : exact;
+}
+
+const Relation* find_relation(const Scope& innermost, const ast::Name& name) {
+  for (const Scope* scope = &innermost; scope; scope = scope->outer) {
+    if (const Relation* relation = scope->names->find_relation(name)) return relation;
+  }
+  return nullptr;
+}
+
+}  // namespace
+
+std::vector<size_t> matching_columns(std::span<const Column> columns, std::string_view name) {
+  return matching(columns, name, std::mem_fn(&Column::name));
+}
+
+std::optional<size_t> find_by_name(std::span<const Column> columns, const ast::Name& name) {
+  const std::vector<size_t> places = matching_columns(columns, name.text);
+  if (places.size() > 1) {
+    throw SqlError(ErrorCode::kAmbiguousColumn, name.span, "column reference \"{}\" is ambiguous",
+                   name.text);
+  }
+  return places.empty() ? std::nullopt : std::optional(places[0]);
+}
+
+SqlError unknown_column(std::span<const Column> candidates, const ast::Name& name) {
+  std::vector<std::string> names;
+  for (const Column& column : candidates) names.push_back(column.name);
+  return SqlError(ErrorCode::kUnknownColumn, name.span, "no column named \"{}\"", name.text)
+      .with_suggestion(closest_name(name.text, names));
+}
+
+std::vector<Column> renamed(std::vector<Column> columns, const ast::Alias& alias) {
+  if (alias.columns.size() > columns.size()) {
+    throw SqlError(ErrorCode::kInvalidColumnReference, alias.columns[columns.size()].span,
+                   "\"{}\" has {} columns available but {} columns specified", alias.name.text,
+                   columns.size(), alias.columns.size());
+  }
+  for (size_t i = 0; i < alias.columns.size(); ++i) columns[i].name = alias.columns[i].text;
+  return columns;
+}
+
+Namespace::Namespace(Relation relation) : columns(relation.columns) {
+  relations.push_back(std::move(relation));
+}
+
+void Namespace::append(Namespace other) {
+  for (Relation& added : other.relations) {
+    const auto clashes = [&](const Relation& relation) {
+      return relation.name.text == added.name.text && !relation.named_by_default;
+    };
+    if (!added.named_by_default && std::ranges::any_of(relations, clashes)) {
+      throw SqlError(ErrorCode::kDuplicateAlias, added.name.span,
+                     "table name \"{}\" specified more than once", added.name.text);
+    }
+    relations.push_back(std::move(added));
+  }
+  columns.insert(columns.end(), other.columns.begin(), other.columns.end());
+}
+
+const Relation* Namespace::find_relation(const ast::Name& name) const {
+  const auto name_of = [](const Relation& r) -> const std::string& { return r.name.text; };
+  const std::vector<size_t> places = matching(std::span(relations), name.text, name_of);
+  if (places.size() > 1) {
+    throw SqlError(ErrorCode::kDuplicateAlias, name.span, "table reference \"{}\" is ambiguous",
+                   name.text);
+  }
+  return places.empty() ? nullptr : &relations[places[0]];
+}
+
+bool Namespace::has_column(ColumnId id) const {
+  const auto in = [&](const auto& holder) {
+    return std::ranges::find(holder.columns, id, &Column::id) != holder.columns.end();
+  };
+  return in(*this) || std::ranges::any_of(relations, in);
+}
+
+const Column* Scope::find_column(std::span<const ast::Name> path) const {
+  if (path.size() > 1) {
+    const std::vector<Column>& columns = relation(path.first(path.size() - 1)).columns;
+    const std::optional<size_t> place = find_by_name(columns, path.back());
+    return place ? &columns[*place] : nullptr;
+  }
+  for (const Scope* scope = this; scope; scope = scope->outer) {
+    const std::vector<Column>& columns = scope->names->columns;
+    if (const std::optional<size_t> place = find_by_name(columns, path[0])) return &columns[*place];
+  }
+  return nullptr;
+}
+
+SqlError Scope::missing_column(std::span<const ast::Name> path) const {
+  if (path.size() > 1) {
+    return unknown_column(relation(path.first(path.size() - 1)).columns, path.back());
+  }
+  if (find_relation(*this, path[0])) unsupported(path[0].span, "a whole row as a value");
+  std::vector<Column> visible;
+  for (const Scope* scope = this; scope; scope = scope->outer) {
+    visible.insert(visible.end(), scope->names->columns.begin(), scope->names->columns.end());
+  }
+  for (const ast::Aliased& item : aliases) {
+    if (item.alias) visible.push_back({.name = item.alias->text});
+  }
+  return unknown_column(visible, path[0]);
+}
+
+const Relation& Scope::relation(std::span<const ast::Name> path) const {
+  if (const Relation* found = find_relation(*this, path.back())) {
+    unqualified(path);
+    return *found;
+  }
+  for (size_t length = 1; length <= std::min<size_t>(path.size(), 2); ++length) {
+    if (length == 2 && !find_relation(*this, path[0])) break;
+    const Column* column = find_column(path.first(length));
+    if (column && column->type.is_nested()) unsupported(path[0].span, "reading a struct's field");
+  }
+  std::vector<std::string> visible;
+  for (const Scope* scope = this; scope; scope = scope->outer) {
+    for (const Relation& relation : scope->names->relations) visible.push_back(relation.name.text);
+  }
+  const ast::Name& name = path.back();
+  throw SqlError(ErrorCode::kUnknownTable, name.span, "no table named \"{}\" is visible here",
+                 name.text)
+      .with_suggestion(closest_name(name.text, visible));
+}
+
+Scope scope_without_tables(const Scope* outer, std::string_view clause) {
+  static const Namespace kNone;
+  return {outer, &kNone, clause};
+}
+
+}  // namespace swathe::binding

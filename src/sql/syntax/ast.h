@@ -1,0 +1,497 @@
+// The syntax tree: what the user wrote, before any name is looked up.
+//
+// Nodes live in an arena and point at each other without owning, so a tree of any depth is freed
+// without recursion. Chains of AND, OR, UNION and EXCEPT are one node each. A pointer is null where
+// the part was not written.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "base/error.h"
+
+namespace swathe::ast {
+
+struct Expr;
+struct Query;
+struct Table;
+struct Statement;
+
+struct Name {
+  std::string text;
+  Span span;
+};
+
+using Names = std::vector<Name>;
+using Exprs = std::vector<const Expr*>;
+
+struct TypeName;
+
+/// What stands in a type's parentheses: a number, a type, or a field's name and type.
+struct TypeArgument {
+  Name word;
+  const TypeName* type = nullptr;
+};
+
+/// `t[]` is a type named "list" with the argument t.
+struct TypeName {
+  Span span;
+  std::string name;
+  std::vector<TypeArgument> arguments;
+};
+
+struct Aliased {
+  const Expr* expr;
+  const Name* alias = nullptr;
+};
+
+using AliasedList = std::vector<Aliased>;
+
+enum class NullOrder : uint8_t { kDefault, kFirst, kLast };
+
+struct OrderItem {
+  const Expr* expr;  ///< Null for ORDER BY ALL.
+  bool descending = false;
+  NullOrder nulls = NullOrder::kDefault;
+};
+
+using OrderBy = std::vector<OrderItem>;
+
+struct FrameBound {
+  enum class Kind : uint8_t { kPreceding, kCurrentRow, kFollowing };
+  Kind kind;
+  const Expr* offset = nullptr;  ///< Null for UNBOUNDED.
+};
+
+struct Frame {
+  enum class Unit : uint8_t { kRows, kRange, kGroups };
+  enum class Exclusion : uint8_t { kNone, kCurrentRow, kGroup, kTies };
+  Unit unit;
+  FrameBound start;
+  FrameBound end;
+  Exclusion exclusion;
+};
+
+struct Window {
+  Span span;
+  const Name* base = nullptr;
+  Exprs partition_by;
+  OrderBy order_by;
+  const Frame* frame = nullptr;
+};
+
+// Expressions.
+
+struct Literal {
+  enum class Kind : uint8_t { kNull, kTrue, kFalse, kNumber, kString };
+  Kind kind;
+  std::string text;
+};
+
+/// `INTERVAL amount unit [TO last_unit]`.
+struct IntervalOf {
+  const Expr* amount;
+  const Name* unit;
+  const Name* last_unit = nullptr;
+};
+
+struct Parameter {
+  uint32_t number;  ///< From 1.
+};
+
+struct ColumnRef {
+  Names path;
+};
+
+struct Star {
+  Names table;
+  Names exclude;
+  AliasedList replace;
+};
+
+struct Operator {
+  std::string symbol;
+  const Expr* left;  ///< Null for a prefix operator.
+  const Expr* right;
+};
+
+/// IS NOT DISTINCT FROM and the six usual operators, by the names of their functions.
+struct Comparison {
+  std::string_view function;
+  const Expr* left;
+  const Expr* right;
+};
+
+struct Junction {
+  bool is_and;
+  Exprs operands;
+};
+
+struct Not {
+  const Expr* operand;
+};
+
+struct Is {
+  enum class Test : uint8_t { kNull, kTrue, kFalse, kUnknown };
+  const Expr* operand;
+  Test test;
+  bool negated;
+};
+
+struct Between {
+  const Expr* operand;
+  const Expr* low;
+  const Expr* high;
+  bool symmetric;
+};
+
+struct InList {
+  const Expr* operand;
+  Exprs items;
+};
+
+struct Subquery {
+  const Query* query;
+};
+
+struct Exists {
+  const Query* query;
+};
+
+/// `left op ANY (right)` or ALL, where `right` is a Subquery or a list. `IN (query)` is `= ANY`.
+struct Quantified {
+  std::string_view function;
+  bool all;
+  const Expr* left;
+  const Expr* right;
+};
+
+struct Case {
+  const Expr* operand;
+  Exprs arms;  ///< when, then, when, then, ...
+  const Expr* otherwise;
+};
+
+struct Cast {
+  const Expr* operand;
+  const TypeName* type;
+  bool is_try = false;
+};
+
+struct Row {
+  Exprs fields;
+};
+
+/// Special syntaxes such as SUBSTRING(a FROM b) and LIKE are calls too.
+struct Call {
+  Names path;
+  Exprs args;
+  bool star = false;
+  bool distinct = false;
+  bool ignore_nulls = false;
+  OrderBy order_by;
+  OrderBy within_group;
+  const Expr* filter = nullptr;
+  const Window* over = nullptr;
+};
+
+struct Extract {
+  Name field;
+  const Expr* operand;
+};
+
+struct NamedArgument {
+  Name name;
+  const Expr* value;
+};
+
+/// `[1, 2]`, or `ARRAY(query)`.
+struct List {
+  Exprs elements;
+  const Query* query = nullptr;
+};
+
+struct Struct {
+  AliasedList fields;
+};
+
+struct Subscript {
+  const Expr* operand;
+  const Expr* first;
+  const Expr* last;
+  bool is_slice;
+};
+
+struct FieldAccess {
+  const Expr* operand;
+  Name field;
+};
+
+struct Collate {
+  const Expr* operand;
+  Name collation;
+};
+
+struct GroupingSets {
+  enum class Kind : uint8_t { kSets, kRollup, kCube };
+  Kind kind;
+  Exprs items;
+};
+
+struct Default {};
+
+struct Expr {
+  using Node = std::variant<Literal, IntervalOf, Parameter, ColumnRef, Star, Operator, Comparison,
+                            Junction, Not, Is, Between, InList, Subquery, Exists, Quantified, Case,
+                            Cast, Row, Call, Extract, NamedArgument, List, Struct, Subscript,
+                            FieldAccess, Collate, GroupingSets, Default>;
+  Span span;
+  bool has_subquery;  ///< At any depth.
+  Node node;
+
+  template <class T>
+  const T* as() const {
+    return std::get_if<T>(&node);
+  }
+};
+
+// The FROM clause.
+
+struct TableName {
+  Names path;
+};
+
+struct FileName {
+  std::string pattern;
+};
+
+struct TableFunction {
+  Names path;
+  Exprs args;
+  bool with_ordinality;
+};
+
+struct DerivedTable {
+  const Query* query;
+  bool lateral;
+};
+
+/// Has one of `on`, `using_columns` and `natural`, unless it is a cross or positional join.
+struct Join {
+  enum class Kind : uint8_t {
+    kInner,
+    kLeft,
+    kRight,
+    kFull,
+    kSemi,
+    kAnti,
+    kAsOf,
+    kAsOfLeft,
+    kPositional,
+  };
+  Kind kind;
+  const Table* left;
+  const Table* right;
+  const Expr* on = nullptr;
+  Names using_columns;
+  bool natural = false;
+};
+
+struct Sample {
+  const Table* input;
+  const Name* method;
+  const Expr* size;
+  bool in_rows;  ///< Else in percent.
+};
+
+/// `input PIVOT (values FOR column IN (choices))`, or UNPIVOT.
+struct Pivot {
+  bool unpivot;
+  const Table* input;
+  AliasedList values;
+  Name column;
+  AliasedList choices;
+};
+
+struct Alias {
+  Name name;
+  Names columns;
+};
+
+struct Table {
+  Span span;
+  std::variant<TableName, FileName, TableFunction, DerivedTable, Join, Sample, Pivot> node;
+  const Alias* alias = nullptr;
+};
+
+using Tables = std::vector<const Table*>;
+
+// Queries.
+
+struct GroupBy {
+  Exprs items;  ///< None for GROUP BY ALL.
+};
+
+struct NamedWindow {
+  Name name;
+  const Window* window;
+};
+
+struct Select {
+  bool distinct = false;
+  Exprs distinct_on;
+  AliasedList items;
+  Tables from;
+  const Expr* where = nullptr;
+  const GroupBy* group_by = nullptr;
+  const Expr* having = nullptr;
+  std::vector<NamedWindow> windows;
+  const Expr* qualify = nullptr;
+};
+
+struct Values {
+  Exprs rows;  ///< Each is a Row.
+};
+
+struct SetOperation {
+  enum class Kind : uint8_t { kUnion, kIntersect, kExcept };
+  Kind kind;
+  bool all;
+  bool by_name;
+  std::vector<const Query*> operands;
+};
+
+enum class Materialization : uint8_t { kDefault, kAlways, kNever };
+
+struct CommonTable {
+  Alias alias;
+  Materialization materialization;
+  const Query* query;
+};
+
+struct With {
+  bool recursive;
+  std::vector<CommonTable> tables;
+};
+
+struct Limit {
+  const Expr* count = nullptr;
+  const Expr* offset = nullptr;
+  bool with_ties = false;
+};
+
+struct Query {
+  Span span;
+  std::variant<Select, Values, SetOperation, Subquery> body;
+  const With* with = nullptr;
+  OrderBy order_by;
+  const Limit* limit = nullptr;
+};
+
+// Statements.
+
+struct Constraint {
+  enum class Kind : uint8_t {
+    kNull,
+    kNotNull,
+    kDefault,
+    kCheck,
+    kPrimaryKey,
+    kUnique,
+    kForeignKey
+  };
+  Span span;
+  Kind kind;
+  const Expr* expr = nullptr;  ///< kDefault and kCheck.
+  Names columns;               ///< Of a constraint on the table.
+};
+
+using Constraints = std::vector<Constraint>;
+
+struct ColumnDefinition {
+  Name name;
+  const TypeName* type;  ///< Null before AS.
+  Constraints constraints;
+};
+
+struct TableElements {
+  std::vector<ColumnDefinition> columns;
+  Constraints constraints;
+};
+
+struct Creation {
+  Names path;
+  bool or_replace;
+  bool if_not_exists;
+};
+
+struct CreateTable {
+  Creation creation;
+  TableElements elements;
+  const Query* query = nullptr;
+};
+
+struct CreateView {
+  Creation creation;
+  Names columns;
+  const Query* query;
+  std::string sql;  ///< The query's text.
+};
+
+struct Insert {
+  Names path;
+  Names columns;
+  const Query* query;  ///< Null for DEFAULT VALUES.
+  AliasedList returning;
+};
+
+struct Update {
+  const Table* table;
+  AliasedList assignments;
+  Tables from;
+  const Expr* where;
+  AliasedList returning;
+};
+
+struct Delete {
+  const Table* table;
+  Tables from;
+  const Expr* where;
+  AliasedList returning;
+};
+
+struct Drop {
+  bool view;
+  bool if_exists;
+  std::vector<Names> paths;
+  bool cascade;
+};
+
+struct Set {
+  Name name;
+  const Name* value;  ///< Null for RESET and DEFAULT.
+};
+
+struct Show {
+  Name name;
+};
+
+struct Option {
+  Name name;
+  const Name* value = nullptr;
+};
+
+struct Explain {
+  std::vector<Option> options;
+  const Statement* statement;
+};
+
+struct Statement {
+  Span span;
+  std::variant<Subquery, CreateTable, CreateView, Insert, Update, Delete, Drop, Set, Show, Explain>
+      node;
+};
+
+}  // namespace swathe::ast

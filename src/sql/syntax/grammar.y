@@ -1,0 +1,782 @@
+// The SQL grammar: PostgreSQL's dialect and precedence, with DuckDB's shortcuts.
+//
+// It accepts more than the binder supports, so that such a statement is refused by name and not as
+// a syntax error. Every semantic value is a plain value or a pointer into the builder's arena; an
+// optional list is null when absent. keywords.cc says which words make which tokens.
+
+%require "3.8"
+%language "c++"
+%define api.namespace {swathe::syntax}
+%define api.parser.class {Parser}
+%define api.value.type union
+%define api.location.type {swathe::syntax::Location}
+%locations
+%param {TreeBuilder& tree}
+%expect 0
+
+%code requires {
+#include "sql/syntax/tree_builder.h"
+}
+
+%code {
+#include "base/names.h"
+
+using namespace swathe::ast;
+
+// An empty rule lies at the end of what came before it.
+#define YYLLOC_DEFAULT(whole, parts, count)                                             \
+  (whole) = {{(count) ? YYRHSLOC(parts, 1).span.begin : YYRHSLOC(parts, 0).span.end,    \
+              YYRHSLOC(parts, count).span.end},                                         \
+             YYRHSLOC(parts, (count) ? 1 : 0).first_token}
+
+namespace swathe::syntax {
+static int yylex(Parser::value_type* value, Location* location, TreeBuilder& tree) {
+  return tree.next_token(value->IDENTIFIER, *location);  // Every token's value is its word.
+}
+void Parser::error(const Location&, const std::string&) { tree.syntax_error(); }
+}
+}
+
+%token END_OF_INPUT 0
+%token <ast::Name*> IDENTIFIER STRING NUMBER PARAMETER OPERATOR
+%token ARROW DOUBLE_COLON GREATER_EQUAL INTEGER_DIVIDE LESS_EQUAL NOT_EQUAL
+
+// Reserved words.
+%token <ast::Name*>
+  ALL AND ANY ARRAY AS ASC ASYMMETRIC BETWEEN BOTH CASE CAST CHECK COLLATE CONSTRAINT CREATE CROSS
+  DEFAULT DESC DISTINCT ELSE END EXCEPT FALSE FETCH FOR FROM FULL GROUP HAVING ILIKE IN INNER
+  INTERSECT INTO IS ISNULL JOIN LATERAL LEADING LEFT LIKE LIMIT NATURAL NOT NOTNULL NULL_WORD OFFSET
+  ON OR ORDER OUTER PLACING QUALIFY REFERENCES RETURNING RIGHT SELECT SYMMETRIC TABLE TABLESAMPLE
+  THEN TO TRAILING TRUE UNION UNIQUE USING WHEN WHERE WINDOW WITH
+// Words that are names too.
+%token <ast::Name*>
+  ANALYZE BY CASCADE DELETE DROP ESCAPE EXCLUDE EXPLAIN FIRST FOLLOWING GROUPS INSERT INTERVAL
+  MATERIALIZED ONLY OVER PERCENT PRECEDING RANGE RECURSIVE REPLACE RESET RESTRICT ROWS SESSION SET
+  SHOW TEMPORARY TIES UNIT UNKNOWN UPDATE VERBOSE VIEW
+// Words before a parenthesis.
+%token <ast::Name*>
+  CUBE EXISTS EXTRACT FILTER OVERLAY PIVOT POSITION ROLLUP ROW_CONSTRUCTOR SUBSTRING TRIM TRY_CAST
+  UNPIVOT VALUES
+// Phrases.
+%token <ast::Name*>
+  ANTI_JOIN ASOF_JOIN ASOF_LEFT_JOIN AT_TIME_ZONE CURRENT_ROW FOREIGN_KEY GROUP_BY GROUPING_SETS
+  IF_EXISTS IF_NOT_EXISTS IGNORE_NULLS NO_OTHERS NOT_BETWEEN NOT_ILIKE NOT_IN NOT_LIKE
+  NOT_SIMILAR_TO NULLS_FIRST NULLS_LAST ORDER_BY PARTITION_BY POSITIONAL_JOIN PRIMARY_KEY
+  RESPECT_NULLS SEMI_JOIN SIMILAR_TO UNBOUNDED_FOLLOWING UNBOUNDED_PRECEDING WITH_ORDINALITY
+  WITH_TIME_ZONE WITHIN_GROUP WITHOUT_TIME_ZONE
+
+// A rule marked SHORTER gives way to a longer one: `INTERVAL '7' days` has a unit, not an alias.
+%precedence SHORTER
+%precedence UNIT OVER STRING NUMBER IGNORE_NULLS RESPECT_NULLS
+%left UNION EXCEPT
+%left INTERSECT
+%left OR
+%left AND
+%right NOT
+%nonassoc IS ISNULL NOTNULL
+%nonassoc '<' '>' '=' LESS_EQUAL GREATER_EQUAL NOT_EQUAL
+%nonassoc BETWEEN IN LIKE ILIKE SIMILAR_TO NOT_BETWEEN NOT_IN NOT_LIKE NOT_ILIKE NOT_SIMILAR_TO
+%nonassoc ESCAPE
+%left OPERATOR
+%left '+' '-'
+%left '*' '/' '%' INTEGER_DIVIDE
+%left '^'
+%left AT_TIME_ZONE
+%left COLLATE
+%right SIGN
+%left '(' ')'
+%left DOUBLE_COLON
+%left JOIN CROSS LEFT FULL RIGHT INNER NATURAL SEMI_JOIN ANTI_JOIN ASOF_JOIN ASOF_LEFT_JOIN
+      POSITIONAL_JOIN
+
+%type <bool> or_replace if_not_exists if_exists table_or_view cascade all_rows by_name ties
+  descending lateral ordinality sample_in_rows pivot_word negation between in symmetric quantifier
+  ignore_nulls distinct_arguments
+%type <const char*> comparator trim_side
+%type <ast::Name*> name unreserved_word relation_name call_word reserved_word label setting_value
+  setting_name match_word time_zone object_kind field_name
+%type <ast::Names*> names path relation_path column_names excluded
+%type <std::vector<ast::Names>*> paths
+%type <ast::Statement*> statement explainable
+%type <ast::Creation*> table_creation view_creation
+%type <ast::TableElements*> table_elements
+%type <ast::ColumnDefinition*> column_definition
+%type <ast::Constraints*> column_constraints
+%type <ast::Constraint*> column_constraint table_constraint
+%type <std::vector<ast::Option>*> explain_options options
+%type <ast::Option*> option
+%type <ast::Query*> query bare_query query_in_parens query_body simple_query
+%type <ast::Select*> select_head select_tail
+%type <ast::With*> with
+%type <std::vector<ast::CommonTable>*> common_tables
+%type <ast::CommonTable*> common_table
+%type <ast::Materialization> materialization
+%type <ast::OrderBy*> order_by optional_order_by order_items within_group
+%type <ast::OrderItem*> order_item
+%type <ast::NullOrder> null_order
+%type <ast::Limit*> limit optional_limit count_clause
+%type <ast::GroupBy*> group_by
+%type <ast::AliasedList*> select_list select_items aliased_list returning assignments replaced
+  replacements struct_fields
+%type <ast::Aliased*> select_item aliased
+%type <ast::Tables*> from tables delete_using
+%type <ast::Table*> table single_table joined_table target_table
+%type <ast::Join::Kind> join_kind
+%type <ast::Alias*> alias optional_alias
+%type <std::vector<ast::NamedWindow>*> window_clause named_windows
+%type <ast::Window*> over window
+%type <ast::Frame*> frame
+%type <ast::Frame::Unit> frame_unit
+%type <ast::Frame::Exclusion> frame_exclusion
+%type <ast::FrameBound*> frame_bound
+%type <ast::Expr*> expr operand primary constant special_call optional_expr where having qualify
+  offset_clause group_item argument filter otherwise values_row subquery quantified_set
+%type <ast::Exprs*> exprs expr_list values_rows group_items arguments optional_arguments case_arms
+  partition_by elements substring_arguments trim_arguments
+%type <ast::Call*> application
+%type <ast::Is::Test> is_test
+%type <ast::TypeName*> type
+%type <std::vector<ast::TypeArgument>*> type_arguments
+%type <ast::TypeArgument*> type_argument
+
+%%
+
+script: script_entry | script ';' script_entry;
+script_entry: %empty | statement { tree.add_statement($1); };
+
+// Statements.
+
+statement:
+    explainable
+  | EXPLAIN explain_options explainable { $$ = tree.statement(@$, Explain{tree.take($2), $3}); }
+  | EXPLAIN explainable { $$ = tree.statement(@$, Explain{{}, $2}); }
+  | view_creation column_names AS query
+      { $$ = tree.statement(@$, CreateView{*$1, tree.take($2), $4, tree.text_of(@4)}); }
+  | DROP table_or_view if_exists paths cascade
+      { $$ = tree.statement(@$, Drop{$2, $3, tree.take($4), $5}); }
+  | SET setting_name to setting_value { $$ = tree.statement(@$, Set{*$2, $4}); }
+  | SET setting_name to DEFAULT { $$ = tree.statement(@$, Set{*$2, nullptr}); }
+  | RESET name { $$ = tree.statement(@$, Set{*$2, nullptr}); }
+  | SHOW label { $$ = tree.statement(@$, Show{*$2}); }
+  | IDENTIFIER { tree.unknown_command(nullptr, *$1); }
+  | CREATE or_replace object_kind { tree.unknown_command($1, *$3); }
+  | DROP object_kind { tree.unknown_command($1, *$2); }
+  ;
+
+explainable:
+    query { $$ = tree.statement(@$, Subquery{$1}); }
+  | table_creation '(' table_elements optional_comma ')'
+      { $$ = tree.statement(@$, CreateTable{*$1, tree.take($3)}); }
+  | table_creation column_names AS query {
+      CreateTable create{*$1, {}, $4};
+      for (const Name& name : tree.take($2)) create.elements.columns.push_back({name, nullptr});
+      $$ = tree.statement(@$, std::move(create));
+    }
+  | INSERT INTO relation_path query returning
+      { $$ = tree.statement(@$, Insert{tree.take($3), {}, $4, tree.take($5)}); }
+  | INSERT INTO relation_path '(' names ')' query returning
+      { $$ = tree.statement(@$, Insert{tree.take($3), tree.take($5), $7, tree.take($8)}); }
+  | INSERT INTO relation_path DEFAULT IDENTIFIER returning {
+      if (!same_name($5->text, "values")) tree.unknown_command($4, *$5);
+      $$ = tree.statement(@$, Insert{tree.take($3), {}, nullptr, tree.take($6)});
+    }
+  | UPDATE target_table SET assignments from where returning
+      { $$ = tree.statement(@$, Update{$2, tree.take($4), tree.take($5), $6, tree.take($7)}); }
+  | DELETE FROM target_table delete_using where returning
+      { $$ = tree.statement(@$, Delete{$3, tree.take($4), $5, tree.take($6)}); }
+  ;
+
+object_kind: IDENTIFIER | UNIQUE | MATERIALIZED;
+table_creation: CREATE or_replace temporary TABLE if_not_exists relation_path
+  { $$ = tree.make(Creation{tree.take($6), $2, $5}); };
+view_creation: CREATE or_replace temporary VIEW if_not_exists relation_path
+  { $$ = tree.make(Creation{tree.take($6), $2, $5}); };
+temporary: %empty | TEMPORARY;  // No table outlives its database.
+or_replace: %empty { $$ = false; } | OR REPLACE { $$ = true; };
+if_not_exists: %empty { $$ = false; } | IF_NOT_EXISTS { $$ = true; };
+if_exists: %empty { $$ = false; } | IF_EXISTS { $$ = true; };
+table_or_view: TABLE { $$ = false; } | VIEW { $$ = true; };
+cascade: %empty { $$ = false; } | RESTRICT { $$ = false; } | CASCADE { $$ = true; };
+
+table_elements:
+    column_definition { $$ = tree.make(TableElements{{*$1}}); }
+  | constraint_name table_constraint { $$ = tree.make(TableElements{{}, {*$2}}); }
+  | table_elements ',' column_definition { $$ = $1; $$->columns.push_back(*$3); }
+  | table_elements ',' constraint_name table_constraint { $$ = $1; $$->constraints.push_back(*$4); }
+  ;
+column_definition: name type column_constraints
+  { $$ = tree.make(ColumnDefinition{*$1, $2, tree.take($3)}); };
+column_constraints:
+    %empty { $$ = tree.make<Constraints>(); }
+  | column_constraints constraint_name column_constraint { $$ = tree.append($1, *$3); }
+  ;
+constraint_name: %empty | CONSTRAINT name;
+column_constraint:
+    NULL_WORD { $$ = tree.make(Constraint{@$, Constraint::Kind::kNull}); }
+  | NOT NULL_WORD { $$ = tree.make(Constraint{@$, Constraint::Kind::kNotNull}); }
+  | DEFAULT operand { $$ = tree.make(Constraint{@$, Constraint::Kind::kDefault, $2}); }
+  | CHECK '(' expr ')' { $$ = tree.make(Constraint{@$, Constraint::Kind::kCheck, $3}); }
+  | PRIMARY_KEY { $$ = tree.make(Constraint{@$, Constraint::Kind::kPrimaryKey}); }
+  | UNIQUE { $$ = tree.make(Constraint{@$, Constraint::Kind::kUnique}); }
+  | references { $$ = tree.make(Constraint{@$, Constraint::Kind::kForeignKey}); }
+  ;
+table_constraint:
+    CHECK '(' expr ')' { $$ = tree.make(Constraint{@$, Constraint::Kind::kCheck, $3}); }
+  | PRIMARY_KEY '(' names ')'
+      { $$ = tree.make(Constraint{@$, Constraint::Kind::kPrimaryKey, nullptr, tree.take($3)}); }
+  | UNIQUE '(' names ')'
+      { $$ = tree.make(Constraint{@$, Constraint::Kind::kUnique, nullptr, tree.take($3)}); }
+  | FOREIGN_KEY '(' names ')' references
+      { $$ = tree.make(Constraint{@$, Constraint::Kind::kForeignKey, nullptr, tree.take($3)}); }
+  ;
+references: REFERENCES relation_path column_names;
+
+target_table:
+    path { $$ = tree.table(@$, TableName{tree.take($1)}); }
+  | path IDENTIFIER { $$ = tree.table(@$, TableName{tree.take($1)}, tree.make(Alias{*$2})); }
+  | path AS name { $$ = tree.table(@$, TableName{tree.take($1)}, tree.make(Alias{*$3})); }
+  ;
+assignments:
+    name '=' expr { $$ = tree.make(AliasedList{{$3, $1}}); }
+  | assignments ',' name '=' expr { $$ = tree.append($1, {$5, $3}); }
+  ;
+delete_using: %empty { $$ = nullptr; } | USING tables { $$ = $2; };
+returning: %empty { $$ = nullptr; } | RETURNING select_list { $$ = $2; };
+
+to: TO | '=';
+setting_name: name | SESSION name { $$ = $2; };
+setting_value:
+    name | STRING | NUMBER | ON | TRUE | FALSE
+  | '-' NUMBER { $$ = tree.make(Name{"-" + $2->text, @$}); }
+  ;
+
+explain_options:
+    ANALYZE { $$ = tree.make(std::vector<Option>{{*$1}}); }
+  | VERBOSE { $$ = tree.make(std::vector<Option>{{*$1}}); }
+  | ANALYZE VERBOSE { $$ = tree.make(std::vector<Option>{{*$1}, {*$2}}); }
+  | '(' options ')' { $$ = $2; }
+  ;
+options:
+    option { $$ = tree.make(std::vector<Option>{*$1}); }
+  | options ',' option { $$ = tree.append($1, *$3); }
+  ;
+option:
+    name { $$ = tree.make(Option{*$1}); }
+  | name setting_value { $$ = tree.make(Option{*$1, $2}); }
+  ;
+
+// Queries.
+
+query: bare_query | query_in_parens;
+query_in_parens:
+    '(' bare_query ')' { $$ = tree.parenthesized(@$, $2); }
+  | '(' query_in_parens ')' { $$ = $2; }
+  ;
+bare_query:
+    simple_query
+  | query_body order_by optional_limit { $$ = tree.with_clauses(@$, nullptr, $1, $2, $3); }
+  | query_body limit { $$ = tree.with_clauses(@$, nullptr, $1, nullptr, $2); }
+  | with query_body optional_order_by optional_limit { $$ = tree.with_clauses(@$, $1, $2, $3, $4); }
+  ;
+query_body: simple_query | query_in_parens;
+
+simple_query:
+    select_head from select_tail { $$ = tree.select(@$, tree.take($1), $2, $3); }
+  | FROM tables select_head select_tail { $$ = tree.select(@$, tree.take($3), $2, $4); }
+  | FROM tables select_tail { $$ = tree.select(@$, {.items = tree.star(@1)}, $2, $3); }
+  | TABLE path {
+      const Table* table = tree.table(@2, TableName{tree.take($2)});
+      $$ = tree.query(@$, Select{.items = tree.star(@1), .from = {table}});
+    }
+  | VALUES values_rows optional_comma { $$ = tree.query(@$, Values{tree.take($2)}); }
+  | query_body UNION all_rows by_name query_body
+      { $$ = tree.set_operation(@$, {SetOperation::Kind::kUnion, $3, $4}, $1, $5); }
+  | query_body INTERSECT all_rows query_body
+      { $$ = tree.set_operation(@$, {SetOperation::Kind::kIntersect, $3, false}, $1, $4); }
+  | query_body EXCEPT all_rows query_body
+      { $$ = tree.set_operation(@$, {SetOperation::Kind::kExcept, $3, false}, $1, $4); }
+  ;
+all_rows: %empty { $$ = false; } | DISTINCT { $$ = false; } | ALL { $$ = true; };
+by_name:
+    %empty { $$ = false; }
+  | BY IDENTIFIER { $$ = same_name($2->text, "name"); if (!$$) tree.unknown_command($1, *$2); }
+  ;
+values_rows:
+    values_row { $$ = tree.make(Exprs{$1}); }
+  | values_rows ',' values_row { $$ = tree.append($1, $3); }
+  ;
+values_row: '(' expr_list ')' { $$ = tree.expr(@$, Row{tree.take($2)}); };
+
+select_head:
+    SELECT select_list { $$ = tree.make(Select{.items = tree.take($2)}); }
+  | SELECT ALL select_list { $$ = tree.make(Select{.items = tree.take($3)}); }
+  | SELECT DISTINCT select_list { $$ = tree.make(Select{true, {}, tree.take($3)}); }
+  | SELECT DISTINCT ON '(' exprs ')' select_list
+      { $$ = tree.make(Select{false, tree.take($5), tree.take($7)}); }
+  ;
+select_tail: where group_by having window_clause qualify {
+    $$ = tree.make(Select{
+        .where = $1, .group_by = $2, .having = $3, .windows = tree.take($4), .qualify = $5});
+  };
+select_list: select_items optional_comma { $$ = $1; };
+select_items:
+    select_item { $$ = tree.make(AliasedList{*$1}); }
+  | select_items ',' select_item { $$ = tree.append($1, *$3); }
+  ;
+select_item:
+    aliased
+  | '*' excluded replaced
+      { $$ = tree.make(Aliased{tree.expr(@$, Star{{}, tree.take($2), tree.take($3)})}); }
+  | path '.' '*' excluded replaced
+      { $$ = tree.make(Aliased{tree.expr(@$, Star{tree.take($1), tree.take($4), tree.take($5)})}); }
+  ;
+aliased:
+    expr { $$ = tree.make(Aliased{$1}); }
+  | expr name { $$ = tree.make(Aliased{$1, $2}); }
+  | expr AS label { $$ = tree.make(Aliased{$1, $3}); }
+  ;
+aliased_list:
+    aliased { $$ = tree.make(AliasedList{*$1}); }
+  | aliased_list ',' aliased { $$ = tree.append($1, *$3); }
+  ;
+excluded:
+    %empty { $$ = nullptr; }
+  | EXCLUDE name { $$ = tree.make(Names{*$2}); }
+  | EXCLUDE '(' names optional_comma ')' { $$ = $3; }
+  ;
+replaced: %empty { $$ = nullptr; } | REPLACE '(' replacements optional_comma ')' { $$ = $3; };
+replacements:
+    expr AS label { $$ = tree.make(AliasedList{{$1, $3}}); }
+  | replacements ',' expr AS label { $$ = tree.append($1, {$3, $5}); }
+  ;
+
+where: %empty { $$ = nullptr; } | WHERE expr { $$ = $2; };
+having: %empty { $$ = nullptr; } | HAVING expr { $$ = $2; };
+qualify: %empty { $$ = nullptr; } | QUALIFY expr { $$ = $2; };
+group_by:
+    %empty { $$ = nullptr; }
+  | GROUP_BY ALL { $$ = tree.make<GroupBy>(); }
+  | GROUP_BY group_items optional_comma { $$ = tree.make(GroupBy{tree.take($2)}); }
+  ;
+group_items:
+    group_item { $$ = tree.make(Exprs{$1}); }
+  | group_items ',' group_item { $$ = tree.append($1, $3); }
+  ;
+group_item:
+    expr
+  | '(' ')' { $$ = tree.expr(@$, Row{}); }
+  | ROLLUP '(' exprs ')'
+      { $$ = tree.expr(@$, GroupingSets{GroupingSets::Kind::kRollup, tree.take($3)}); }
+  | CUBE '(' exprs ')'
+      { $$ = tree.expr(@$, GroupingSets{GroupingSets::Kind::kCube, tree.take($3)}); }
+  | GROUPING_SETS '(' group_items ')'
+      { $$ = tree.expr(@$, GroupingSets{GroupingSets::Kind::kSets, tree.take($3)}); }
+  ;
+
+with:
+    WITH common_tables { $$ = tree.make(With{false, tree.take($2)}); }
+  | WITH RECURSIVE common_tables { $$ = tree.make(With{true, tree.take($3)}); }
+  ;
+common_tables:
+    common_table { $$ = tree.make(std::vector<CommonTable>{*$1}); }
+  | common_tables ',' common_table { $$ = tree.append($1, *$3); }
+  ;
+common_table: relation_name column_names AS materialization query_in_parens
+  { $$ = tree.make(CommonTable{{*$1, tree.take($2)}, $4, $5}); };
+materialization:
+    %empty { $$ = Materialization::kDefault; }
+  | MATERIALIZED { $$ = Materialization::kAlways; }
+  | NOT MATERIALIZED { $$ = Materialization::kNever; }
+  ;
+
+optional_order_by: %empty { $$ = nullptr; } | order_by;
+order_by:
+    ORDER_BY order_items { $$ = $2; }
+  | ORDER_BY ALL descending null_order { $$ = tree.make(OrderBy{{nullptr, $3, $4}}); }
+  ;
+order_items:
+    order_item { $$ = tree.make(OrderBy{*$1}); }
+  | order_items ',' order_item { $$ = tree.append($1, *$3); }
+  ;
+order_item: expr descending null_order { $$ = tree.make(OrderItem{$1, $2, $3}); };
+descending: %empty { $$ = false; } | ASC { $$ = false; } | DESC { $$ = true; };
+null_order:
+    %empty { $$ = NullOrder::kDefault; }
+  | NULLS_FIRST { $$ = NullOrder::kFirst; }
+  | NULLS_LAST { $$ = NullOrder::kLast; }
+  ;
+
+optional_limit: %empty { $$ = nullptr; } | limit;
+limit:
+    count_clause
+  | offset_clause { $$ = tree.make(Limit{nullptr, $1}); }
+  | count_clause offset_clause { $$ = $1; $$->offset = $2; }
+  | offset_clause count_clause { $$ = $2; $$->offset = $1; }
+  ;
+count_clause:
+    LIMIT expr { $$ = tree.make(Limit{$2}); }
+  | LIMIT ALL { $$ = tree.make<Limit>(); }
+  | FETCH FIRST operand ROWS ties { $$ = tree.make(Limit{$3, nullptr, $5}); }
+  | FETCH FIRST ROWS ties
+      { $$ = tree.make(Limit{tree.literal(@$, Literal::Kind::kNumber, "1"), nullptr, $4}); }
+  ;
+ties: ONLY { $$ = false; } | WITH TIES { $$ = true; };
+offset_clause: OFFSET expr { $$ = $2; } | OFFSET expr ROWS { $$ = $2; };
+
+// The FROM clause.
+
+from: %empty { $$ = nullptr; } | FROM tables { $$ = $2; };
+tables: table { $$ = tree.make(Tables{$1}); } | tables ',' table { $$ = tree.append($1, $3); };
+table: single_table | joined_table;
+
+single_table:
+    path optional_alias { $$ = tree.table(@1, TableName{tree.take($1)}, $2); }
+  | STRING optional_alias { $$ = tree.table(@1, FileName{$1->text}, $2); }
+  | path '(' optional_arguments ')' ordinality optional_alias
+      { $$ = tree.table(@$, TableFunction{tree.take($1), tree.take($3), $5}, $6); }
+  | lateral path '(' optional_arguments ')' ordinality optional_alias
+      { $$ = tree.table(@$, TableFunction{tree.take($2), tree.take($4), $6}, $7); }
+  | query_in_parens optional_alias { $$ = tree.table(@$, DerivedTable{$1, false}, $2); }
+  | lateral query_in_parens optional_alias { $$ = tree.table(@$, DerivedTable{$2, $1}, $3); }
+  | '(' joined_table ')' alias { $$ = $2; $$->alias = $4; }
+  | single_table TABLESAMPLE NUMBER sample_in_rows {
+      const Expr* size = tree.literal(@3, Literal::Kind::kNumber, $3->text);
+      $$ = tree.table(@2, Sample{$1, nullptr, size, $4});
+    }
+  | single_table TABLESAMPLE name '(' NUMBER sample_in_rows ')' {
+      const Expr* size = tree.literal(@5, Literal::Kind::kNumber, $5->text);
+      $$ = tree.table(@2, Sample{$1, $3, size, $6});
+    }
+  | single_table pivot_word '(' aliased_list FOR name IN '(' aliased_list ')' ')' optional_alias
+      { $$ = tree.table(@2, Pivot{$2, $1, tree.take($4), *$6, tree.take($9)}, $12); }
+  ;
+lateral: LATERAL { $$ = true; };
+ordinality: %empty { $$ = false; } | WITH_ORDINALITY { $$ = true; };
+sample_in_rows:
+  %empty { $$ = false; } | '%' { $$ = false; } | PERCENT { $$ = false; } | ROWS { $$ = true; };
+pivot_word: PIVOT { $$ = false; } | UNPIVOT { $$ = true; };
+optional_alias: %empty { $$ = nullptr; } | alias;
+alias:
+    name column_names { $$ = tree.make(Alias{*$1, tree.take($2)}); }
+  | AS relation_name column_names { $$ = tree.make(Alias{*$2, tree.take($3)}); }
+  ;
+
+joined_table:
+    '(' joined_table ')' { $$ = $2; }
+  | table CROSS JOIN table { $$ = tree.table(@$, Join{Join::Kind::kInner, $1, $4}); }
+  | table POSITIONAL_JOIN table { $$ = tree.table(@$, Join{Join::Kind::kPositional, $1, $3}); }
+  | table join_kind table ON expr { $$ = tree.table(@$, Join{$2, $1, $3, $5}); }
+  | table join_kind table USING '(' names ')'
+      { $$ = tree.table(@$, Join{$2, $1, $3, nullptr, tree.take($6)}); }
+  | table NATURAL join_kind table { $$ = tree.table(@$, Join{$3, $1, $4, nullptr, {}, true}); }
+  ;
+join_kind:
+    JOIN { $$ = Join::Kind::kInner; }
+  | INNER JOIN { $$ = Join::Kind::kInner; }
+  | LEFT outer JOIN { $$ = Join::Kind::kLeft; }
+  | RIGHT outer JOIN { $$ = Join::Kind::kRight; }
+  | FULL outer JOIN { $$ = Join::Kind::kFull; }
+  | SEMI_JOIN { $$ = Join::Kind::kSemi; }
+  | LEFT SEMI_JOIN { $$ = Join::Kind::kSemi; }
+  | ANTI_JOIN { $$ = Join::Kind::kAnti; }
+  | LEFT ANTI_JOIN { $$ = Join::Kind::kAnti; }
+  | ASOF_JOIN { $$ = Join::Kind::kAsOf; }
+  | ASOF_LEFT_JOIN { $$ = Join::Kind::kAsOfLeft; }
+  ;
+outer: %empty | OUTER;
+
+// Windows.
+
+window_clause: %empty { $$ = nullptr; } | WINDOW named_windows { $$ = $2; };
+named_windows:
+    name AS window { $$ = tree.make(std::vector<NamedWindow>{{*$1, $3}}); }
+  | named_windows ',' name AS window { $$ = tree.append($1, {*$3, $5}); }
+  ;
+over:
+    %empty %prec SHORTER { $$ = nullptr; }
+  | OVER name { $$ = tree.make(Window{@$, $2}); }
+  | OVER window { $$ = $2; }
+  ;
+window:
+    '(' partition_by optional_order_by frame ')'
+      { $$ = tree.make(Window{@$, nullptr, tree.take($2), tree.take($3), $4}); }
+  | '(' IDENTIFIER partition_by optional_order_by frame ')'
+      { $$ = tree.make(Window{@$, $2, tree.take($3), tree.take($4), $5}); }
+  ;
+partition_by: %empty { $$ = nullptr; } | PARTITION_BY exprs { $$ = $2; };
+frame:
+    %empty { $$ = nullptr; }
+  | frame_unit frame_bound frame_exclusion
+      { $$ = tree.make(Frame{$1, *$2, {FrameBound::Kind::kCurrentRow}, $3}); }
+  | frame_unit BETWEEN frame_bound AND frame_bound frame_exclusion
+      { $$ = tree.make(Frame{$1, *$3, *$5, $6}); }
+  ;
+frame_unit:
+    ROWS { $$ = Frame::Unit::kRows; }
+  | RANGE { $$ = Frame::Unit::kRange; }
+  | GROUPS { $$ = Frame::Unit::kGroups; }
+  ;
+frame_bound:
+    UNBOUNDED_PRECEDING { $$ = tree.make(FrameBound{FrameBound::Kind::kPreceding}); }
+  | expr PRECEDING { $$ = tree.make(FrameBound{FrameBound::Kind::kPreceding, $1}); }
+  | CURRENT_ROW { $$ = tree.make(FrameBound{FrameBound::Kind::kCurrentRow}); }
+  | expr FOLLOWING { $$ = tree.make(FrameBound{FrameBound::Kind::kFollowing, $1}); }
+  | UNBOUNDED_FOLLOWING { $$ = tree.make(FrameBound{FrameBound::Kind::kFollowing}); }
+  ;
+frame_exclusion:
+    %empty { $$ = Frame::Exclusion::kNone; }
+  | EXCLUDE NO_OTHERS { $$ = Frame::Exclusion::kNone; }
+  | EXCLUDE CURRENT_ROW { $$ = Frame::Exclusion::kCurrentRow; }
+  | EXCLUDE GROUP { $$ = Frame::Exclusion::kGroup; }
+  | EXCLUDE TIES { $$ = Frame::Exclusion::kTies; }
+  ;
+
+// Expressions.
+
+expr:
+    primary
+  | DEFAULT { $$ = tree.expr(@$, Default{}); }
+  | expr DOUBLE_COLON type { $$ = tree.expr(@$, Cast{$1, $3}); }
+  | expr COLLATE name { $$ = tree.expr(@$, Collate{$1, *$3}); }
+  | expr AT_TIME_ZONE expr { $$ = tree.call(@$, "timezone", {$3, $1}); }
+  | '+' expr %prec SIGN { $$ = tree.prefix(@$, "+", $2); }
+  | '-' expr %prec SIGN { $$ = tree.prefix(@$, "-", $2); }
+  | OPERATOR expr { $$ = tree.prefix(@$, $1->text, $2); }
+  | expr '^' expr { $$ = tree.binary(@$, "^", $1, $3); }
+  | expr '*' expr { $$ = tree.binary(@$, "*", $1, $3); }
+  | expr '/' expr { $$ = tree.binary(@$, "/", $1, $3); }
+  | expr '%' expr { $$ = tree.binary(@$, "%", $1, $3); }
+  | expr INTEGER_DIVIDE expr { $$ = tree.binary(@$, "//", $1, $3); }
+  | expr '+' expr { $$ = tree.binary(@$, "+", $1, $3); }
+  | expr '-' expr { $$ = tree.binary(@$, "-", $1, $3); }
+  | expr OPERATOR expr { $$ = tree.binary(@$, $2->text, $1, $3); }
+  | expr match_word expr %prec LIKE { $$ = tree.match(@$, *$2, {$1, $3}); }
+  | expr match_word expr ESCAPE expr %prec LIKE { $$ = tree.match(@$, *$2, {$1, $3, $5}); }
+  | expr between symmetric operand AND expr %prec BETWEEN
+      { $$ = tree.negate_if(@$, $2, tree.expr(@$, Between{$1, $4, $6, $3})); }
+  | expr in '(' expr_list ')'
+      { $$ = tree.negate_if(@$, $2, tree.expr(@$, InList{$1, tree.take($4)})); }
+  | expr in subquery { $$ = tree.expr(@$, Quantified{$2 ? "ne" : "eq", $2, $1, $3}); }
+  | expr comparator expr %prec '=' { $$ = tree.expr(@$, Comparison{$2, $1, $3}); }
+  | expr comparator quantifier quantified_set { $$ = tree.expr(@$, Quantified{$2, $3, $1, $4}); }
+  | expr IS negation is_test { $$ = tree.expr(@$, Is{$1, $4, $3}); }
+  | expr ISNULL { $$ = tree.expr(@$, Is{$1, Is::Test::kNull, false}); }
+  | expr NOTNULL { $$ = tree.expr(@$, Is{$1, Is::Test::kNull, true}); }
+  | expr IS negation DISTINCT FROM expr %prec IS
+      { $$ = tree.expr(@$, Comparison{$3 ? "is_not_distinct_from" : "is_distinct_from", $1, $6}); }
+  | NOT expr { $$ = tree.expr(@$, Not{$2}); }
+  | expr AND expr { $$ = tree.junction(@$, true, $1, $3); }
+  | expr OR expr { $$ = tree.junction(@$, false, $1, $3); }
+  ;
+
+// An expression without AND, IN or NOT, for the places where one of those words comes next.
+operand:
+    primary
+  | operand DOUBLE_COLON type { $$ = tree.expr(@$, Cast{$1, $3}); }
+  | '+' operand %prec SIGN { $$ = tree.prefix(@$, "+", $2); }
+  | '-' operand %prec SIGN { $$ = tree.prefix(@$, "-", $2); }
+  | OPERATOR operand { $$ = tree.prefix(@$, $1->text, $2); }
+  | operand '^' operand { $$ = tree.binary(@$, "^", $1, $3); }
+  | operand '*' operand { $$ = tree.binary(@$, "*", $1, $3); }
+  | operand '/' operand { $$ = tree.binary(@$, "/", $1, $3); }
+  | operand '%' operand { $$ = tree.binary(@$, "%", $1, $3); }
+  | operand INTEGER_DIVIDE operand { $$ = tree.binary(@$, "//", $1, $3); }
+  | operand '+' operand { $$ = tree.binary(@$, "+", $1, $3); }
+  | operand '-' operand { $$ = tree.binary(@$, "-", $1, $3); }
+  | operand OPERATOR operand { $$ = tree.binary(@$, $2->text, $1, $3); }
+  | operand comparator operand %prec '=' { $$ = tree.expr(@$, Comparison{$2, $1, $3}); }
+  ;
+
+comparator:
+    '=' { $$ = "eq"; } | NOT_EQUAL { $$ = "ne"; }
+  | '<' { $$ = "lt"; } | LESS_EQUAL { $$ = "le"; }
+  | '>' { $$ = "gt"; } | GREATER_EQUAL { $$ = "ge"; }
+  ;
+match_word: LIKE | NOT_LIKE | ILIKE | NOT_ILIKE | SIMILAR_TO | NOT_SIMILAR_TO;
+// These three say whether NOT was written.
+between: BETWEEN { $$ = false; } | NOT_BETWEEN { $$ = true; };
+in: IN { $$ = false; } | NOT_IN { $$ = true; };
+negation: %empty { $$ = false; } | NOT { $$ = true; };
+symmetric: %empty { $$ = false; } | ASYMMETRIC { $$ = false; } | SYMMETRIC { $$ = true; };
+quantifier: ANY { $$ = false; } | ALL { $$ = true; };
+quantified_set: subquery | '(' expr ')' { $$ = $2; };
+subquery: query_in_parens %prec SIGN { $$ = tree.expr(@$, Subquery{$1}); };
+is_test:
+    NULL_WORD { $$ = Is::Test::kNull; }
+  | TRUE { $$ = Is::Test::kTrue; }
+  | FALSE { $$ = Is::Test::kFalse; }
+  | UNKNOWN { $$ = Is::Test::kUnknown; }
+  ;
+
+primary:
+    constant
+  | special_call
+  | subquery
+  | path { $$ = tree.expr(@$, ColumnRef{tree.take($1)}); }
+  | PARAMETER { $$ = tree.parameter(@$, *$1); }
+  | '(' expr ')' { $$ = $2; }
+  | '(' expr ')' '.' IDENTIFIER { $$ = tree.expr(@$, FieldAccess{$2, *$5}); }
+  | '(' exprs ',' expr ')' { $$ = tree.expr(@$, Row{tree.take(tree.append($2, $4))}); }
+  | ROW_CONSTRUCTOR '(' exprs ')' { $$ = tree.expr(@$, Row{tree.take($3)}); }
+  | EXISTS query_in_parens { $$ = tree.expr(@$, Exists{$2}); }
+  | CASE optional_expr case_arms otherwise END { $$ = tree.expr(@$, Case{$2, tree.take($3), $4}); }
+  | application within_group filter ignore_nulls over {
+      $1->within_group = tree.take($2);
+      $1->filter = $3;
+      $1->ignore_nulls |= $4;
+      $1->over = $5;
+      $$ = tree.expr(@$, tree.take($1));
+    }
+  | elements { $$ = tree.expr(@$, List{tree.take($1)}); }
+  | ARRAY elements { $$ = tree.expr(@$, List{tree.take($2)}); }
+  | ARRAY query_in_parens { $$ = tree.expr(@$, List{{}, $2}); }
+  | '{' struct_fields optional_comma '}' { $$ = tree.expr(@$, Struct{tree.take($2)}); }
+  | primary '[' expr ']' { $$ = tree.expr(@$, Subscript{$1, $3, nullptr, false}); }
+  | primary '[' optional_expr ':' optional_expr ']'
+      { $$ = tree.expr(@$, Subscript{$1, $3, $5, true}); }
+  ;
+elements: '[' ']' { $$ = nullptr; } | '[' expr_list ']' { $$ = $2; };
+struct_fields:
+    field_name ':' expr { $$ = tree.make(AliasedList{{$3, $1}}); }
+  | struct_fields ',' field_name ':' expr { $$ = tree.append($1, {$5, $3}); }
+  ;
+field_name: name | STRING;
+case_arms:
+    WHEN expr THEN expr { $$ = tree.make(Exprs{$2, $4}); }
+  | case_arms WHEN expr THEN expr { $$ = tree.append(tree.append($1, $3), $5); }
+  ;
+otherwise: %empty { $$ = nullptr; } | ELSE expr { $$ = $2; };
+
+constant:
+    NULL_WORD { $$ = tree.literal(@$, Literal::Kind::kNull); }
+  | TRUE { $$ = tree.literal(@$, Literal::Kind::kTrue); }
+  | FALSE { $$ = tree.literal(@$, Literal::Kind::kFalse); }
+  | NUMBER { $$ = tree.literal(@$, Literal::Kind::kNumber, $1->text); }
+  | STRING { $$ = tree.literal(@$, Literal::Kind::kString, $1->text); }
+  | name STRING { $$ = tree.typed_literal(@$, tree.type(@1, $1->text), *$2); }
+  | name time_zone STRING { $$ = tree.typed_literal(@$, tree.type(@1, $1->text, $2), *$3); }
+  | INTERVAL STRING %prec SHORTER { $$ = tree.typed_literal(@$, tree.type(@1, "interval"), *$2); }
+  | INTERVAL STRING UNIT
+      { $$ = tree.expr(@$, IntervalOf{tree.literal(@2, Literal::Kind::kString, $2->text), $3}); }
+  | INTERVAL STRING UNIT TO UNIT
+      { $$ = tree.expr(@$, IntervalOf{tree.literal(@2, Literal::Kind::kString, $2->text), $3, $5}); }
+  | INTERVAL NUMBER UNIT
+      { $$ = tree.expr(@$, IntervalOf{tree.literal(@2, Literal::Kind::kNumber, $2->text), $3}); }
+  | INTERVAL PARAMETER UNIT { $$ = tree.expr(@$, IntervalOf{tree.parameter(@2, *$2), $3}); }
+  | INTERVAL '(' expr ')' UNIT { $$ = tree.expr(@$, IntervalOf{$3, $5}); }
+  ;
+
+application:
+    path '(' ')' { $$ = tree.make(Call{tree.take($1)}); }
+  | path '(' '*' ')' { $$ = tree.make(Call{.path = tree.take($1), .star = true}); }
+  | path '(' distinct_arguments arguments optional_order_by ignore_nulls ')'
+      { $$ = tree.make(Call{tree.take($1), tree.take($4), false, $3, $6, tree.take($5)}); }
+  ;
+distinct_arguments: %empty { $$ = false; } | ALL { $$ = false; } | DISTINCT { $$ = true; };
+optional_arguments: %empty { $$ = nullptr; } | arguments;
+arguments:
+    argument { $$ = tree.make(Exprs{$1}); }
+  | arguments ',' argument { $$ = tree.append($1, $3); }
+  ;
+argument: expr | name ARROW expr { $$ = tree.expr(@$, NamedArgument{*$1, $3}); };
+within_group: %empty { $$ = nullptr; } | WITHIN_GROUP '(' order_by ')' { $$ = $3; };
+filter:
+    %empty { $$ = nullptr; }
+  | FILTER '(' WHERE expr ')' { $$ = $4; }
+  | FILTER '(' expr ')' { $$ = $3; }
+  ;
+ignore_nulls:
+    %empty %prec SHORTER { $$ = false; }
+  | RESPECT_NULLS { $$ = false; }
+  | IGNORE_NULLS { $$ = true; }
+  ;
+
+special_call:
+    CAST '(' expr AS type ')' { $$ = tree.expr(@$, Cast{$3, $5}); }
+  | TRY_CAST '(' expr AS type ')' { $$ = tree.expr(@$, Cast{$3, $5, true}); }
+  | EXTRACT '(' field_name FROM expr ')' { $$ = tree.expr(@$, Extract{*$3, $5}); }
+  | POSITION '(' operand IN operand ')' { $$ = tree.call(@$, "position", {$5, $3}); }
+  | SUBSTRING '(' substring_arguments ')' { $$ = tree.call(@$, "substring", tree.take($3)); }
+  | TRIM '(' trim_side trim_arguments ')' { $$ = tree.call(@$, $3, tree.take($4)); }
+  | OVERLAY '(' expr PLACING expr FROM expr ')' { $$ = tree.call(@$, "overlay", {$3, $5, $7}); }
+  | OVERLAY '(' expr PLACING expr FROM expr FOR expr ')'
+      { $$ = tree.call(@$, "overlay", {$3, $5, $7, $9}); }
+  | LEFT '(' exprs ')' { $$ = tree.call(@$, "left", tree.take($3)); }
+  | RIGHT '(' exprs ')' { $$ = tree.call(@$, "right", tree.take($3)); }
+  ;
+substring_arguments:
+    exprs
+  | expr FROM expr { $$ = tree.make(Exprs{$1, $3}); }
+  | expr FROM expr FOR expr { $$ = tree.make(Exprs{$1, $3, $5}); }
+  | expr FOR expr FROM expr { $$ = tree.make(Exprs{$1, $5, $3}); }
+  | expr FOR expr { $$ = tree.make(Exprs{$1, tree.literal(@2, Literal::Kind::kNumber, "1"), $3}); }
+  ;
+trim_side:
+    %empty { $$ = "btrim"; } | BOTH { $$ = "btrim"; }
+  | LEADING { $$ = "ltrim"; } | TRAILING { $$ = "rtrim"; }
+  ;
+trim_arguments:
+    exprs
+  | FROM exprs { $$ = $2; }
+  | expr FROM expr { $$ = tree.make(Exprs{$3, $1}); }
+  ;
+
+exprs: expr { $$ = tree.make(Exprs{$1}); } | exprs ',' expr { $$ = tree.append($1, $3); };
+expr_list: exprs optional_comma { $$ = $1; };
+optional_expr: %empty { $$ = nullptr; } | expr;
+optional_comma: %empty | ',';
+
+// Types.
+
+type:
+    name { $$ = tree.type(@$, $1->text); }
+  | name time_zone { $$ = tree.type(@$, $1->text, $2); }
+  | name '(' type_arguments ')' { $$ = tree.type(@$, $1->text, nullptr, tree.take($3)); }
+  | name '(' type_arguments ')' time_zone { $$ = tree.type(@$, $1->text, $5, tree.take($3)); }
+  | INTERVAL UNIT { $$ = tree.type(@$, "interval", nullptr, {{*$2}}); }
+  | type '[' ']' { $$ = tree.type(@$, "list", nullptr, {{{}, $1}}); }
+  | type '[' NUMBER ']' { $$ = tree.type(@$, "list", nullptr, {{{}, $1}}); }
+  ;
+time_zone: WITH_TIME_ZONE | WITHOUT_TIME_ZONE;
+type_arguments:
+    type_argument { $$ = tree.make(std::vector<TypeArgument>{*$1}); }
+  | type_arguments ',' type_argument { $$ = tree.append($1, *$3); }
+  ;
+type_argument:
+    NUMBER { $$ = tree.make(TypeArgument{*$1}); }
+  | type { $$ = tree.make(TypeArgument{{}, $1}); }
+  | name type { $$ = tree.make(TypeArgument{*$1, $2}); }
+  ;
+
+// Names. Any word after a dot is an IDENTIFIER.
+
+name: IDENTIFIER | unreserved_word;
+relation_name: name | call_word;
+label: name | reserved_word;
+names: name { $$ = tree.make(Names{*$1}); } | names ',' name { $$ = tree.append($1, *$3); };
+column_names: %empty { $$ = nullptr; } | '(' names ')' { $$ = $2; };
+path: name { $$ = tree.make(Names{*$1}); } | path '.' IDENTIFIER { $$ = tree.append($1, *$3); };
+relation_path: path | call_word { $$ = tree.make(Names{*$1}); };
+paths:
+    path { $$ = tree.make(std::vector<Names>{*$1}); }
+  | paths ',' path { $$ = tree.append($1, *$3); }
+  ;
+
+unreserved_word:
+    ANALYZE | BY | CASCADE | DELETE | DROP | ESCAPE | EXCLUDE | EXPLAIN | FIRST | FOLLOWING | GROUPS
+  | INSERT | INTERVAL %prec SHORTER | MATERIALIZED | ONLY | OVER | PERCENT | PRECEDING | RANGE
+  | RECURSIVE | REPLACE | RESET | RESTRICT | ROWS | SESSION | SET | SHOW | TEMPORARY | TIES | UNIT
+  | UNKNOWN | UPDATE | VERBOSE | VIEW
+  ;
+call_word:
+    CUBE | EXTRACT | FILTER | OVERLAY | PIVOT | POSITION | ROLLUP | ROW_CONSTRUCTOR | SUBSTRING
+  | TRIM | UNPIVOT
+  ;
+reserved_word:
+    ALL | AND | ANY | ARRAY | AS | ASC | ASYMMETRIC | BETWEEN | BOTH | CASE | CAST | CHECK | COLLATE
+  | CONSTRAINT | CREATE | CROSS | DEFAULT | DESC | DISTINCT | ELSE | END | EXCEPT | FALSE | FETCH
+  | FOR | FROM | FULL | GROUP | HAVING | ILIKE | IN | INNER | INTERSECT | INTO | IS | ISNULL | JOIN
+  | LATERAL | LEADING | LEFT | LIKE | LIMIT | NATURAL | NOT | NOTNULL | NULL_WORD | OFFSET | ON | OR
+  | ORDER | OUTER | PLACING | QUALIFY | REFERENCES | RETURNING | RIGHT | SELECT | SYMMETRIC | TABLE
+  | TABLESAMPLE | THEN | TO | TRAILING | TRUE | UNION | UNIQUE | USING | WHEN | WHERE | WINDOW | WITH
+  ;

@@ -1,0 +1,155 @@
+// Decides which words are keywords.
+//
+// A phrase such as ANTI JOIN or NULLS FIRST is one token, and a word such as EXTRACT is a keyword
+// only before a parenthesis. This gives the grammar the lookahead that it needs, and leaves those
+// words free as names. The grammar says which of the other keywords can be names too.
+#include <span>
+#include <unordered_map>
+
+#include "base/names.h"
+#include "sql/syntax/grammar.h"
+#include "sql/syntax/lexer.h"
+
+namespace swathe::syntax {
+namespace {
+
+using Kind = Parser::token;
+
+struct Keyword {
+  std::string_view spelling;
+  int kind;
+};
+
+// Where one spelling starts another, the longer comes first.
+// clang-format off
+constexpr Keyword kKeywords[] = {
+    {"anti join", Kind::ANTI_JOIN}, {"asof join", Kind::ASOF_JOIN},
+    {"asof inner join", Kind::ASOF_JOIN}, {"asof left join", Kind::ASOF_LEFT_JOIN},
+    {"asof left outer join", Kind::ASOF_LEFT_JOIN}, {"at time zone", Kind::AT_TIME_ZONE},
+    {"char varying", Kind::IDENTIFIER}, {"character varying", Kind::IDENTIFIER},
+    {"current row", Kind::CURRENT_ROW}, {"double precision", Kind::IDENTIFIER},
+    {"foreign key", Kind::FOREIGN_KEY}, {"group by", Kind::GROUP_BY},
+    {"grouping sets", Kind::GROUPING_SETS}, {"if exists", Kind::IF_EXISTS},
+    {"if not exists", Kind::IF_NOT_EXISTS}, {"ignore nulls", Kind::IGNORE_NULLS},
+    {"no others", Kind::NO_OTHERS}, {"not between", Kind::NOT_BETWEEN},
+    {"not ilike", Kind::NOT_ILIKE}, {"not in", Kind::NOT_IN}, {"not like", Kind::NOT_LIKE},
+    {"not similar to", Kind::NOT_SIMILAR_TO}, {"nulls first", Kind::NULLS_FIRST},
+    {"nulls last", Kind::NULLS_LAST}, {"order by", Kind::ORDER_BY},
+    {"partition by", Kind::PARTITION_BY}, {"positional join", Kind::POSITIONAL_JOIN},
+    {"primary key", Kind::PRIMARY_KEY}, {"respect nulls", Kind::RESPECT_NULLS},
+    {"semi join", Kind::SEMI_JOIN}, {"similar to", Kind::SIMILAR_TO},
+    {"unbounded following", Kind::UNBOUNDED_FOLLOWING},
+    {"unbounded preceding", Kind::UNBOUNDED_PRECEDING}, {"using sample", Kind::TABLESAMPLE},
+    {"with ordinality", Kind::WITH_ORDINALITY}, {"with time zone", Kind::WITH_TIME_ZONE},
+    {"within group", Kind::WITHIN_GROUP}, {"without time zone", Kind::WITHOUT_TIME_ZONE},
+
+    {"cube (", Kind::CUBE}, {"exists (", Kind::EXISTS}, {"extract (", Kind::EXTRACT},
+    {"filter (", Kind::FILTER}, {"overlay (", Kind::OVERLAY}, {"pivot (", Kind::PIVOT},
+    {"position (", Kind::POSITION}, {"rollup (", Kind::ROLLUP}, {"row (", Kind::ROW_CONSTRUCTOR},
+    {"substring (", Kind::SUBSTRING}, {"trim (", Kind::TRIM}, {"try_cast (", Kind::TRY_CAST},
+    {"unpivot (", Kind::UNPIVOT}, {"values (", Kind::VALUES},
+
+    {"all", Kind::ALL}, {"analyse", Kind::ANALYZE}, {"analyze", Kind::ANALYZE}, {"and", Kind::AND},
+    {"any", Kind::ANY}, {"array", Kind::ARRAY}, {"as", Kind::AS}, {"asc", Kind::ASC},
+    {"asymmetric", Kind::ASYMMETRIC}, {"between", Kind::BETWEEN}, {"both", Kind::BOTH},
+    {"by", Kind::BY}, {"cascade", Kind::CASCADE}, {"case", Kind::CASE}, {"cast", Kind::CAST},
+    {"check", Kind::CHECK}, {"collate", Kind::COLLATE}, {"constraint", Kind::CONSTRAINT},
+    {"create", Kind::CREATE}, {"cross", Kind::CROSS}, {"default", Kind::DEFAULT},
+    {"delete", Kind::DELETE}, {"desc", Kind::DESC}, {"distinct", Kind::DISTINCT},
+    {"drop", Kind::DROP}, {"else", Kind::ELSE}, {"end", Kind::END}, {"escape", Kind::ESCAPE},
+    {"except", Kind::EXCEPT}, {"exclude", Kind::EXCLUDE}, {"explain", Kind::EXPLAIN},
+    {"false", Kind::FALSE}, {"fetch", Kind::FETCH}, {"first", Kind::FIRST},
+    {"following", Kind::FOLLOWING}, {"for", Kind::FOR}, {"from", Kind::FROM}, {"full", Kind::FULL},
+    {"group", Kind::GROUP}, {"groups", Kind::GROUPS}, {"having", Kind::HAVING},
+    {"ilike", Kind::ILIKE}, {"in", Kind::IN}, {"inner", Kind::INNER}, {"insert", Kind::INSERT},
+    {"intersect", Kind::INTERSECT}, {"interval", Kind::INTERVAL}, {"into", Kind::INTO},
+    {"is", Kind::IS}, {"isnull", Kind::ISNULL}, {"join", Kind::JOIN}, {"lateral", Kind::LATERAL},
+    {"leading", Kind::LEADING}, {"left", Kind::LEFT}, {"like", Kind::LIKE}, {"limit", Kind::LIMIT},
+    {"materialized", Kind::MATERIALIZED}, {"natural", Kind::NATURAL}, {"next", Kind::FIRST},
+    {"not", Kind::NOT}, {"notnull", Kind::NOTNULL}, {"null", Kind::NULL_WORD},
+    {"offset", Kind::OFFSET}, {"on", Kind::ON}, {"only", Kind::ONLY}, {"or", Kind::OR},
+    {"order", Kind::ORDER}, {"outer", Kind::OUTER}, {"over", Kind::OVER},
+    {"percent", Kind::PERCENT}, {"placing", Kind::PLACING}, {"preceding", Kind::PRECEDING},
+    {"qualify", Kind::QUALIFY}, {"range", Kind::RANGE}, {"recursive", Kind::RECURSIVE},
+    {"references", Kind::REFERENCES}, {"replace", Kind::REPLACE}, {"reset", Kind::RESET},
+    {"restrict", Kind::RESTRICT}, {"returning", Kind::RETURNING}, {"right", Kind::RIGHT},
+    {"row", Kind::ROWS}, {"rows", Kind::ROWS}, {"select", Kind::SELECT},
+    {"session", Kind::SESSION}, {"set", Kind::SET}, {"show", Kind::SHOW}, {"some", Kind::ANY},
+    {"symmetric", Kind::SYMMETRIC}, {"table", Kind::TABLE}, {"tablesample", Kind::TABLESAMPLE},
+    {"temp", Kind::TEMPORARY}, {"temporary", Kind::TEMPORARY}, {"then", Kind::THEN},
+    {"ties", Kind::TIES}, {"to", Kind::TO}, {"trailing", Kind::TRAILING}, {"true", Kind::TRUE},
+    {"union", Kind::UNION}, {"unique", Kind::UNIQUE}, {"unknown", Kind::UNKNOWN},
+    {"update", Kind::UPDATE}, {"using", Kind::USING}, {"verbose", Kind::VERBOSE},
+    {"view", Kind::VIEW}, {"when", Kind::WHEN}, {"where", Kind::WHERE}, {"window", Kind::WINDOW},
+    {"with", Kind::WITH},
+
+    {"microsecond", Kind::UNIT}, {"microseconds", Kind::UNIT}, {"millisecond", Kind::UNIT},
+    {"milliseconds", Kind::UNIT}, {"second", Kind::UNIT}, {"seconds", Kind::UNIT},
+    {"minute", Kind::UNIT}, {"minutes", Kind::UNIT}, {"hour", Kind::UNIT}, {"hours", Kind::UNIT},
+    {"day", Kind::UNIT}, {"days", Kind::UNIT}, {"week", Kind::UNIT}, {"weeks", Kind::UNIT},
+    {"month", Kind::UNIT}, {"months", Kind::UNIT}, {"quarter", Kind::UNIT},
+    {"quarters", Kind::UNIT}, {"year", Kind::UNIT}, {"years", Kind::UNIT}, {"decade", Kind::UNIT},
+    {"decades", Kind::UNIT}, {"century", Kind::UNIT}, {"centuries", Kind::UNIT},
+    {"millennium", Kind::UNIT}, {"millennia", Kind::UNIT},
+};
+// clang-format on
+
+std::string_view first_word(std::string_view spelling) {
+  return spelling.substr(0, spelling.find(' '));
+}
+
+std::span<const Keyword> keywords_starting_with(std::string_view word) {
+  static const auto kByFirstWord = [] {
+    std::unordered_map<std::string_view, std::vector<Keyword>> index;
+    for (const Keyword& keyword : kKeywords) index[first_word(keyword.spelling)].push_back(keyword);
+    return index;
+  }();
+  const auto found = kByFirstWord.find(fold_case(word));
+  return found == kByFirstWord.end() ? std::span<const Keyword>() : found->second;
+}
+
+/// How many tokens make up the keyword, or 0 if they do not spell it.
+size_t match(std::string_view spelling, std::span<const Token> tokens) {
+  for (size_t count = 0;; ++count) {
+    const Token& token = tokens[count];
+    if (spelling == "(") return token.kind == '(' ? count : 0;
+    const std::string_view word = first_word(spelling);
+    if (token.kind != kWord || !same_name(token.word.text, word)) return 0;
+    if (word == spelling) return count + 1;
+    spelling.remove_prefix(word.size() + 1);
+  }
+}
+
+/// Makes the first token what its word is here, and returns how many tokens it stands for.
+size_t recognize(std::span<Token> tokens) {
+  Token& token = tokens[0];
+  for (const Keyword& keyword : keywords_starting_with(token.word.text)) {
+    const size_t count = match(keyword.spelling, tokens);
+    if (count == 0) continue;
+    token.kind = keyword.kind;
+    if (count > 1) {
+      token.word.text = keyword.spelling;
+      token.word.span.end = tokens[count - 1].word.span.end;
+    }
+    return count;
+  }
+  token.kind = Kind::IDENTIFIER;
+  return 1;
+}
+
+}  // namespace
+
+std::vector<Token> recognize_keywords(std::vector<Token> tokens) {
+  std::vector<Token> result;
+  result.reserve(tokens.size());
+  for (size_t i = 0; i < tokens.size();) {
+    Token& token = tokens[i];
+    const bool after_dot = !result.empty() && result.back().kind == '.';
+    if (token.kind == kWord && after_dot) token.kind = Kind::IDENTIFIER;
+    i += token.kind == kWord ? recognize(std::span(tokens).subspan(i)) : 1;
+    result.push_back(std::move(token));
+  }
+  return result;
+}
+
+}  // namespace swathe::syntax

@@ -1,0 +1,209 @@
+#include "sql/syntax/tree_builder.h"
+
+#include <algorithm>
+#include <charconv>
+
+#include "base/names.h"
+#include "sql/syntax/grammar.h"
+
+namespace swathe::syntax {
+namespace {
+
+constexpr uint32_t kMaxParameters = 1'000'000;
+
+/// Commands, and kinds of object, that PostgreSQL or DuckDB has.
+constexpr std::string_view kForeignWords[] = {
+    "abort",   "alter",    "analyze",   "attach",   "begin",      "call",      "checkpoint",
+    "comment", "commit",   "copy",      "database", "deallocate", "declare",   "describe",
+    "detach",  "do",       "domain",    "execute",  "export",     "extension", "function",
+    "grant",   "import",   "index",     "install",  "load",       "macro",     "materialized",
+    "merge",   "pivot",    "pragma",    "prepare",  "procedure",  "release",   "revoke",
+    "role",    "rollback", "savepoint", "schema",   "sequence",   "start",     "summarize",
+    "trigger", "truncate", "type",      "unique",   "unpivot",    "use",       "vacuum"};
+
+std::string upper_case(std::string text) {
+  for (char& c : text) c = c >= 'a' && c <= 'z' ? static_cast<char>(c - 'a' + 'A') : c;
+  return text;
+}
+
+SqlError syntax_error_at(const ast::Name& word) {
+  return SqlError(ErrorCode::kSyntax, word.span, "syntax error at or near \"{:.60}\"", word.text);
+}
+
+}  // namespace
+
+TreeBuilder::TreeBuilder(std::string_view sql, std::optional<Span> everywhere)
+    : sql_(sql), tokens_(recognize_keywords(tokenize(sql))) {
+  if (!everywhere) return;
+  for (Token& token : tokens_) token.word.span = *everywhere;
+}
+
+std::vector<ParsedTree> TreeBuilder::parse() {
+  Parser(*this).parse();
+  return std::move(statements_);
+}
+
+int TreeBuilder::next_token(ast::Name*& word, Location& location) {
+  Token& token = tokens_[next_token_];
+  word = &token.word;
+  location = {token.word.span, next_token_++};
+  return token.kind;
+}
+
+void TreeBuilder::syntax_error() const {
+  if (next_token_ < tokens_.size()) throw syntax_error_at(tokens_[next_token_ - 1].word);
+  const Span last = tokens_[next_token_ - 2].word.span;
+  throw SqlError(ErrorCode::kSyntax, last, "syntax error at end of input");
+}
+
+void TreeBuilder::unknown_command(const ast::Name* verb, const ast::Name& word) const {
+  if (std::ranges::count(kForeignWords, fold_case(word.text)) == 0) {
+    static const std::string kCommands[] = {"SELECT", "CREATE", "INSERT", "EXPLAIN", "VALUES",
+                                            "WITH",   "DROP",   "TABLE",  "VIEW"};
+    throw syntax_error_at(word).with_suggestion(closest_name(word.text, kCommands));
+  }
+  throw SqlError(ErrorCode::kNotSupported, word.span, "{} is not supported yet",
+                 upper_case(verb ? verb->text + " " + word.text : word.text));
+}
+
+ast::Expr* TreeBuilder::expr(const Location& at, ast::Expr::Node node) {
+  // Nodes are made bottom-up, so a subquery seen since this node began lies within it.
+  return make(ast::Expr{at, last_subquery_token_ >= at.first_token, std::move(node)});
+}
+
+ast::Expr* TreeBuilder::literal(const Location& at, ast::Literal::Kind kind, std::string text) {
+  return expr(at, ast::Literal{kind, std::move(text)});
+}
+
+ast::Expr* TreeBuilder::parameter(const Location& at, const ast::Name& marker) {
+  uint32_t number = 0;
+  if (marker.text == "?") {
+    number = ++question_marks_;
+  } else {
+    std::from_chars(marker.text.data() + 1, marker.text.data() + marker.text.size(), number);
+    highest_parameter_ = std::max(highest_parameter_, number);
+  }
+  if (number == 0 || number > kMaxParameters) {
+    throw SqlError(ErrorCode::kUnknownParameter, at.span, "there is no parameter {}", marker.text);
+  }
+  if (question_marks_ > 0 && highest_parameter_ > 0) {
+    throw SqlError(ErrorCode::kSyntax, at.span, "a statement cannot use both ? and $n parameters");
+  }
+  return expr(at, ast::Parameter{number});
+}
+
+ast::Expr* TreeBuilder::call(const Location& at, std::string name, ast::Exprs args) {
+  return expr(at, ast::Call{{{std::move(name), at}}, std::move(args)});
+}
+
+ast::Expr* TreeBuilder::binary(const Location& at, std::string symbol, ast::Expr* left,
+                               ast::Expr* right) {
+  return expr(at, ast::Operator{std::move(symbol), left, right});
+}
+
+ast::Expr* TreeBuilder::prefix(const Location& at, std::string symbol, ast::Expr* operand) {
+  const auto* number = operand->as<ast::Literal>();
+  if (symbol != "-" || !number || number->kind != ast::Literal::Kind::kNumber) {
+    return binary(at, std::move(symbol), nullptr, operand);
+  }
+  const std::string& text = number->text;
+  return literal(at, number->kind, text.starts_with('-') ? text.substr(1) : "-" + text);
+}
+
+ast::Expr* TreeBuilder::junction(const Location& at, bool is_and, ast::Expr* left,
+                                 ast::Expr* right) {
+  auto* chain = std::get_if<ast::Junction>(&left->node);
+  if (!chain || chain->is_and != is_and) return expr(at, ast::Junction{is_and, {left, right}});
+  chain->operands.push_back(right);
+  left->span = at;
+  left->has_subquery |= right->has_subquery;
+  return left;
+}
+
+ast::Expr* TreeBuilder::negate_if(const Location& at, bool negated, ast::Expr* operand) {
+  return negated ? expr(at, ast::Not{operand}) : operand;
+}
+
+ast::Expr* TreeBuilder::match(const Location& at, const ast::Name& keyword, ast::Exprs args) {
+  const std::string spelling = fold_case(keyword.text);
+  const bool negated = spelling.starts_with("not ");
+  return negate_if(at, negated, call(at, spelling.substr(negated ? 4 : 0), std::move(args)));
+}
+
+ast::Expr* TreeBuilder::typed_literal(const Location& at, const ast::TypeName* type,
+                                      const ast::Name& text) {
+  return expr(at, ast::Cast{literal(at, ast::Literal::Kind::kString, text.text), type});
+}
+
+ast::TypeName* TreeBuilder::type(Span span, std::string name, const ast::Name* zone,
+                                 std::vector<ast::TypeArgument> arguments) {
+  if (zone) name += " " + zone->text;
+  return make(ast::TypeName{span, std::move(name), std::move(arguments)});
+}
+
+ast::Table* TreeBuilder::table(Span span, decltype(ast::Table::node) node,
+                               const ast::Alias* alias) {
+  return make(ast::Table{span, std::move(node), alias});
+}
+
+ast::Query* TreeBuilder::query(Span span, decltype(ast::Query::body) body) {
+  return make(ast::Query{span, std::move(body)});
+}
+
+ast::Query* TreeBuilder::select(Span span, ast::Select head, ast::Tables* from, ast::Select* tail) {
+  tail->distinct = head.distinct;
+  tail->distinct_on = std::move(head.distinct_on);
+  tail->items = std::move(head.items);
+  tail->from = take(from);
+  return query(span, take(tail));
+}
+
+ast::Query* TreeBuilder::parenthesized(const Location& at, ast::Query* query) {
+  last_subquery_token_ = at.first_token;
+  return query;
+}
+
+ast::Query* TreeBuilder::set_operation(Span span, ast::SetOperation operation, ast::Query* left,
+                                       ast::Query* right) {
+  auto* chain = std::get_if<ast::SetOperation>(&left->body);
+  const bool continues = chain && !left->with && left->order_by.empty() && !left->limit &&
+                         chain->kind == operation.kind && chain->all == operation.all &&
+                         chain->by_name == operation.by_name &&
+                         operation.kind != ast::SetOperation::Kind::kIntersect;
+  if (!continues) {
+    operation.operands = {left, right};
+    return query(span, std::move(operation));
+  }
+  chain->operands.push_back(right);
+  left->span = span;
+  return left;
+}
+
+ast::Query* TreeBuilder::with_clauses(Span span, const ast::With* with, ast::Query* body,
+                                      ast::OrderBy* order_by, const ast::Limit* limit) {
+  const bool taken = (with && body->with) || (order_by && !body->order_by.empty()) ||
+                     ((order_by || limit) && body->limit);
+  ast::Query* result = taken ? query(span, ast::Subquery{body}) : body;
+  result->span = span;
+  if (with) result->with = with;
+  if (order_by) result->order_by = take(order_by);
+  if (limit) result->limit = limit;
+  return result;
+}
+
+ast::AliasedList TreeBuilder::star(const Location& at) { return {{expr(at, ast::Star{})}}; }
+
+ast::Statement* TreeBuilder::statement(Span span, decltype(ast::Statement::node) node) {
+  return make(ast::Statement{span, std::move(node)});
+}
+
+void TreeBuilder::add_statement(const ast::Statement* statement) {
+  statements_.push_back({statement, std::max(question_marks_, highest_parameter_)});
+  question_marks_ = highest_parameter_ = 0;
+}
+
+std::string TreeBuilder::text_of(Span span) const {
+  return std::string(sql_.substr(span.begin, span.end - span.begin));
+}
+
+}  // namespace swathe::syntax
