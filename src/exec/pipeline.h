@@ -1,7 +1,9 @@
 // Pipelines: a producer's batches are pushed through steps into a sink, on all workers at once.
 //
 // Producers, steps and sinks are shared and do not change while they run. Whatever changes belongs
-// to a lane, which one thread uses at a time. No batch in a pipeline is empty.
+// to a lane, which one thread uses at a time. A lane that has nothing to show for a batch's worth of
+// work gives an empty batch, so that the driver can stop or turn to another query. No step or sink
+// is ever given one.
 #pragma once
 
 #include <compare>
@@ -52,6 +54,9 @@ class Step {
   virtual std::unique_ptr<Lane> make_lane() const = 0;
 };
 
+/// A step that turns each batch into one other, and keeps no state.
+std::shared_ptr<const Step> make_map_step(std::function<Batch(Batch)> map);
+
 struct Branch {
   std::shared_ptr<const Producer> producer;
   std::vector<std::shared_ptr<const Step>> steps;
@@ -97,6 +102,13 @@ class Sink {
 
 /// Runs the pipeline to its end. Every lane of the sink has finished when this returns.
 void run_pipeline(const Pipeline& pipeline, Sink& sink, const RunContext& context);
+
+/// The pipeline's batches, in order. Their strings are their own.
+std::vector<Batch> collect(const Pipeline& pipeline, const RunContext& context);
+
+/// Calls `task(begin, end)` on the workers for ranges that cover [0, size).
+void for_each_range(size_t size, const RunContext& context,
+                    const std::function<void(size_t, size_t)>& task);
 
 /// Batches in memory, in order, as a pipeline.
 Pipeline pipeline_over(std::vector<Batch> batches, std::vector<Column> columns);

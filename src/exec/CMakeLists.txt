@@ -1,0 +1,1 @@
+swathe_layer(exec USES plan schedule)

@@ -1,0 +1,171 @@
+#include "exec/integer_set.h"
+
+#include <bit>
+#include <cstring>
+#include <mutex>
+#include <utility>
+
+#include "base/simd.h"
+#include "vector/mask.h"
+#include "vector/reshape.h"
+
+namespace swathe {
+namespace {
+
+Array<uint64_t> zeroed_words(size_t count, const RunContext& context) {
+  const Array<uint64_t> words(count);
+  for_each_range(count, context, [&](size_t begin, size_t end) {
+    std::fill(words.data() + begin, words.data() + end, 0);
+  });
+  return words;
+}
+
+struct BitsInWord {
+  uint64_t word;
+  uint64_t bits;
+};
+
+/// Sets the bits that `locate` gives for each key. Neighbours in one word share an atomic write.
+template <class Locate>
+void set_bits(const Vector& keys, uint64_t* words, const RunContext& context, Locate locate) {
+  const auto write = [words](BitsInWord at) {
+    std::atomic_ref<uint64_t> word(words[at.word]);
+    if ((word.load(std::memory_order_relaxed) & at.bits) != at.bits) {
+      word.fetch_or(at.bits, std::memory_order_relaxed);
+    }
+  };
+  for_each_range(keys.size(), context, [&](size_t begin, size_t end) {
+    dispatch_word(keys.physical(), [&]<class T>() {
+      const T* values = keys.data<T>();
+      const uint8_t* valid = keys.validity();
+      BitsInWord pending{0, 0};
+      for (size_t i = begin; i < end; ++i) {
+        if (valid && !valid[i]) continue;
+        const BitsInWord at = locate(values[i]);
+        if (at.word != pending.word) write(std::exchange(pending, {at.word, 0}));
+        pending.bits |= at.bits;
+      }
+      write(pending);
+    });
+  });
+}
+
+SWATHE_KERNEL BitsInWord bloom_bits(uint64_t key, int shift) {
+  const uint64_t hash = (key ^ key >> 29) * 0x9e3779b97f4a7c15;
+  const uint64_t rest = hash >> (shift - 18);
+  return {hash >> shift, uint64_t{1} << (rest & 63) | uint64_t{1} << (rest >> 6 & 63) |
+                             uint64_t{1} << (rest >> 12 & 63)};
+}
+
+Range shifted(const Range& range, Int128 by) { return {range.min + by, range.max + by}; }
+
+}  // namespace
+
+void IntegerSet::keep_members(const Vector& offsets, int64_t base, uint8_t* mask) const {
+  const size_t size = offsets.size();
+  const Range values = shifted(offsets.range(), base);
+  const Range members = values.intersect(range_);
+  if (members == values) return;
+  if (members.empty()) return static_cast<void>(std::memset(mask, 0, size));
+  dispatch_integer(offsets.physical(), [&]<class T>() {
+    vectorized([=, slots = offsets.data<T>(), min = static_cast<T>(members.min - base),
+                max = static_cast<T>(members.max - base)] {
+      for (size_t i = 0; i < size; ++i) mask[i] &= (slots[i] >= min) & (slots[i] <= max);
+    });
+  });
+}
+
+KeyBitmap::KeyBitmap(const Vector& keys, const Range& range, const RunContext& context)
+    : IntegerSet(range), words_(zeroed_words((range.span() + 1) / 64 + 1, context)) {
+  set_bits(keys, words_.data(), context, [min = static_cast<uint64_t>(range.min)](uint64_t key) {
+    return BitsInWord{(key - min) / 64, uint64_t{1} << (key - min) % 64};
+  });
+}
+
+bool KeyBitmap::suits(const Range& range, size_t key_count, const Settings& settings) {
+  constexpr size_t kSmall = 1 << 22;
+  return settings.direct_addressing &&
+         range.span() < std::min<size_t>(std::max(256 * key_count, std::min(kSmall, 8192 * key_count)),
+                                         UINT32_MAX);
+}
+
+bool KeyBitmap::may_overlap(const Range& other) const {
+  const Range common = range().intersect(other);
+  if (common.empty()) return false;
+  constexpr size_t kMostWordsRead = 4096;
+  const uint64_t* first = words_.data() + (common.min - range().min) / 64;
+  const uint64_t* last = words_.data() + (common.max - range().min) / 64;
+  return static_cast<size_t>(last - first) > kMostWordsRead ||
+         std::any_of(first, last + 1, [](uint64_t word) { return word != 0; });
+}
+
+void KeyBitmap::keep_members(const Vector& offsets, int64_t base, uint8_t* mask) const {
+  dispatch_word(offsets.physical(), [&]<class T>() {
+    // The bit after the range is clear, and stands for everything outside.
+    vectorized([mask, slots = offsets.data<T>(), size = size_t{offsets.size()},
+                words = words_.data(), shift = static_cast<uint64_t>(base - range().min),
+                beyond = static_cast<uint64_t>(range().span() + 1)] {
+#pragma clang loop unroll_count(4) vectorize(disable)
+      for (size_t i = 0; i < size; ++i) {
+        const uint64_t bit = std::min(static_cast<uint64_t>(slots[i]) + shift, beyond);
+        mask[i] &= words[bit / 64] >> bit % 64;
+      }
+    });
+  });
+}
+
+BloomFilter::BloomFilter(const Vector& keys, const Range& range, const RunContext& context)
+    : IntegerSet(range),
+      words_(zeroed_words(std::bit_ceil(std::max<size_t>(keys.size() / 4, 1024)), context)),
+      shift_(64 - std::countr_zero(words_.size())) {
+  set_bits(keys, words_.data(), context, [&](uint64_t key) { return bloom_bits(key, shift_); });
+  constexpr uint32_t kFew = 8192;
+  if (keys.size() > kFew) return;
+  const Vector wide = with_width(keys, Physical::kInt64);
+  sorted_keys_.assign(wide.data<int64_t>(), wide.data<int64_t>() + wide.size());
+  std::ranges::sort(sorted_keys_);
+}
+
+bool BloomFilter::may_overlap(const Range& other) const {
+  if (sorted_keys_.empty()) return IntegerSet::may_overlap(other);
+  const auto first = std::lower_bound(sorted_keys_.begin(), sorted_keys_.end(), other.min);
+  return first != sorted_keys_.end() && *first <= other.max;
+}
+
+void BloomFilter::keep_members(const Vector& offsets, int64_t base, uint8_t* mask) const {
+  dispatch_word(offsets.physical(), [&]<class T>() {
+    vectorized([mask, slots = offsets.data<T>(), size = size_t{offsets.size()},
+                words = words_.data(), base = static_cast<uint64_t>(base), shift = shift_] {
+#pragma clang loop unroll_count(4) vectorize(disable)
+      for (size_t i = 0; i < size; ++i) {
+        const BitsInWord at = bloom_bits(static_cast<uint64_t>(slots[i]) + base, shift);
+        mask[i] &= (at.bits & ~words[at.word]) == 0;
+      }
+    });
+  });
+}
+
+Vector as_words(const Vector& integers) {
+  Vector flat = flatten(integers);
+  if (flat.physical() != Physical::kInt128) return flat;
+  const Array<uint8_t> fits(flat.size(), 1);
+  IntegerSet(Range::of<int64_t>()).keep_members(flat, 0, fits.data());
+  Vector words = with_width(flat, Physical::kInt64);
+  if (Range::of<int64_t>().contains(flat.range())) return words;
+  words.set_range(Range::of<int64_t>());
+  words.set_validity(both_valid(flat.validity_memory(), fits.memory(), flat.size()));
+  return words;
+}
+
+Range measure_range(const Vector& integers, const RunContext& context) {
+  std::mutex mutex;
+  Range all = Range::none();
+  for_each_range(integers.size(), context, [&](size_t begin, size_t end) {
+    const Range part = measure_range(integers.slice(begin, end - begin));
+    const std::lock_guard lock(mutex);
+    all = all.unite(part);
+  });
+  return all;
+}
+
+}  // namespace swathe
