@@ -85,8 +85,9 @@ KeyBitmap::KeyBitmap(const Vector& keys, const Range& range, const RunContext& c
 bool KeyBitmap::suits(const Range& range, size_t key_count, const Settings& settings) {
   constexpr size_t kSmall = 1 << 22;
   return settings.direct_addressing &&
-         range.span() < std::min<size_t>(std::max(256 * key_count, std::min(kSmall, 8192 * key_count)),
-                                         UINT32_MAX);
+         range.span() <
+             std::min<size_t>(std::max(256 * key_count, std::min(kSmall, 8192 * key_count)),
+                              UINT32_MAX);
 }
 
 bool KeyBitmap::may_overlap(const Range& other) const {

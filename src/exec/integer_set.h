@@ -17,6 +17,8 @@ class IntegerSet {
   virtual double cost() const { return 0.1; }
   /// False only if no member is within `range`.
   virtual bool may_overlap(const Range& range) const { return !range_.intersect(range).empty(); }
+  /// False if keep_members() keeps some integers that may_overlap() rules out.
+  virtual bool is_exact() const { return true; }
 
   /// Clears `mask[i]` where row i of flat `offsets`, plus `base`, is not a member. Ignores NULLs.
   virtual void keep_members(const Vector& offsets, int64_t base, uint8_t* mask) const;
@@ -55,6 +57,7 @@ class BloomFilter final : public IntegerSet {
   BloomFilter(const Vector& keys, const Range& range, const RunContext& context);
 
   double cost() const override { return 1.2; }
+  bool is_exact() const override { return false; }
   bool may_overlap(const Range& range) const override;
   void keep_members(const Vector& offsets, int64_t base, uint8_t* mask) const override;
 

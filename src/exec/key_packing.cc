@@ -30,7 +30,8 @@ Vector KeyPacking::pack_as(std::span<const Vector> keys) const {
     const Vector key = flatten(keys[k]);
     const auto& [domain, weight] = digits_[k];
     dispatch_integer(key.physical(), [&]<class T>() {
-      vectorized([to, size, from = key.data<T>(), valid = domain.nullable ? key.validity() : nullptr,
+      vectorized([to, size, from = key.data<T>(),
+                  valid = domain.nullable ? key.validity() : nullptr,
                   min = static_cast<Word>(domain.range.min), weight = static_cast<Word>(weight),
                   null_digit = static_cast<Word>(domain.range.span() + 1)] {
         if (valid) {

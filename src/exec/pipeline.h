@@ -1,9 +1,9 @@
 // Pipelines: a producer's batches are pushed through steps into a sink, on all workers at once.
 //
 // Producers, steps and sinks are shared and do not change while they run. Whatever changes belongs
-// to a lane, which one thread uses at a time. A lane that has nothing to show for a batch's worth of
-// work gives an empty batch, so that the driver can stop or turn to another query. No step or sink
-// is ever given one.
+// to a lane, which one thread uses at a time. A lane that has nothing to show for a batch's worth
+// of work gives an empty batch, so that the driver can stop or turn to another query. No step or
+// sink is ever given one.
 #pragma once
 
 #include <compare>

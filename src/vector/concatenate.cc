@@ -60,14 +60,6 @@ void copy_into(const Vector& part, Vector& to, uint32_t offset) {
   copy_validity(slots, to, offset);
 }
 
-uint32_t checked_size(uint64_t rows) {
-  if (rows >= UINT32_MAX) {
-    throw SqlError(ErrorCode::kLimitExceeded, "an operator can hold at most {} rows at once",
-                   UINT32_MAX - 1);
-  }
-  return rows;
-}
-
 Vector concatenate_lists(std::span<const Vector> parts, uint32_t size) {
   const Array<ListEntry> entries(size);
   std::vector<Vector> elements;
@@ -75,7 +67,7 @@ Vector concatenate_lists(std::span<const Vector> parts, uint32_t size) {
   for (const Vector& part : parts) {
     std::vector<uint32_t> used;
     for (const ListEntry& entry : std::span(part.data<ListEntry>(), part.size())) {
-      entries[row++] = {checked_size(total + used.size()), entry.size};
+      entries[row++] = {checked_row_count(total + used.size()), entry.size};
       for (uint32_t i = 0; i < entry.size; ++i) used.push_back(entry.offset + i);
     }
     elements.push_back(gather(part.children()[0], used));
@@ -106,11 +98,19 @@ StringHeap common_heap(std::span<const Vector> parts) {
 
 }  // namespace
 
+uint32_t checked_row_count(uint64_t rows) {
+  if (rows >= UINT32_MAX) {
+    throw SqlError(ErrorCode::kLimitExceeded, "an operator can hold at most {} rows at once",
+                   UINT32_MAX - 1);
+  }
+  return rows;
+}
+
 Concatenation::Concatenation(std::vector<Vector> parts) : parts_(std::move(parts)) {
   uint32_t size = 0;
   for (const Vector& part : parts_) {
     offsets_.push_back(size);
-    size = checked_size(uint64_t{size} + part.size());
+    size = checked_row_count(uint64_t{size} + part.size());
   }
   const Layout layout = common_layout(parts_);
   if (layout.physical < Physical::kList) {
@@ -141,7 +141,8 @@ Vector concatenate(std::span<const Vector> parts) {
 
 Batch concatenate(std::span<const Batch> parts) {
   Batch result;
-  for (const Batch& part : parts) result.size = checked_size(uint64_t{result.size} + part.size);
+  for (const Batch& part : parts)
+    result.size = checked_row_count(uint64_t{result.size} + part.size);
   std::vector<Vector> pieces(parts.size());
   for (size_t column = 0; column < parts[0].columns.size(); ++column) {
     for (size_t i = 0; i < parts.size(); ++i) pieces[i] = parts[i].columns[column];
@@ -153,7 +154,7 @@ Batch concatenate(std::span<const Batch> parts) {
 void VectorBuilder::append(const Vector& part) {
   const Vector parts[] = {part, size_ == 0 ? part : view()};
   const Layout layout = common_layout(parts);
-  const uint32_t size = checked_size(uint64_t{size_} + part.size());
+  const uint32_t size = checked_row_count(uint64_t{size_} + part.size());
   const bool fits = size_ != 0 && size <= storage_.size() &&
                     layout.physical == storage_.slot_physical() &&
                     layout.dictionary == storage_.dictionary() &&

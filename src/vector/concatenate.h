@@ -8,6 +8,9 @@
 
 namespace swathe {
 
+/// Throws if that is more rows than a vector can hold.
+uint32_t checked_row_count(uint64_t rows);
+
 /// There must be at least one part.
 Vector concatenate(std::span<const Vector> parts);
 Batch concatenate(std::span<const Batch> parts);

@@ -128,6 +128,31 @@ Vector compress(const Vector& vector, Mask mask, uint32_t count) {
   return result;
 }
 
+void running_count(Mask mask, uint32_t start, uint32_t* to) {
+  vectorized([=, bytes = mask.data(), size = mask.size()]() mutable {
+    using Bytes = uint8_t __attribute__((vector_size(8)));
+    using Counts = uint32_t __attribute__((vector_size(32)));
+    size_t i = 0;
+    for (; i + 8 <= size; i += 8) {
+      // Multiplying adds each byte to all those above it.
+      const uint64_t sums = load_unaligned<uint64_t>(bytes + i) * 0x0101010101010101;
+      const Counts counts =
+          __builtin_convertvector(__builtin_bit_cast(Bytes, sums), Counts) + start;
+      __builtin_memcpy(to + i, &counts, sizeof counts);
+      start += sums >> 56;
+    }
+    for (; i < size; ++i) to[i] = start += bytes[i];
+  });
+}
+
+Array<uint8_t> inverted(Mask mask) {
+  const Array<uint8_t> result(mask.size());
+  vectorized([from = mask.data(), to = result.data(), size = mask.size()] {
+    for (size_t i = 0; i < size; ++i) to[i] = from[i] ^ 1;
+  });
+  return result;
+}
+
 Selection all_rows(uint32_t size) {
   const Selection rows(size);
   std::iota(rows.begin(), rows.end(), 0);

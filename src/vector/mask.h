@@ -19,6 +19,12 @@ Selection keep_set(Rows rows, Mask mask);
 /// gather unless they are few.
 Vector compress(const Vector& vector, Mask mask, uint32_t count);
 
+/// Writes, for each position, `start` plus the number of those up to and at it that are set.
+void running_count(Mask mask, uint32_t start, uint32_t* to);
+
+/// A mask of the positions that are not set.
+Array<uint8_t> inverted(Mask mask);
+
 /// 0, 1, ..., size - 1.
 Selection all_rows(uint32_t size);
 

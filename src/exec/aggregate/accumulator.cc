@@ -1,0 +1,276 @@
+#include "exec/aggregate/accumulator.h"
+
+#include <limits>
+#include <utility>
+
+#include "base/simd.h"
+#include "kernel/fold.h"
+#include "vector/mask.h"
+#include "vector/reshape.h"
+
+namespace swathe {
+namespace {
+
+/// Flat slots of type T, with `neutral` in place of each NULL.
+template <class T>
+Vector without_nulls(const Vector& flat, T neutral) {
+  if (!flat.validity()) return flat;
+  Vector result = Vector::allocate(flat.physical(), flat.size());
+  vectorized([neutral, from = flat.data<T>(), valid = flat.validity(),
+              to = result.mutable_data<T>(), size = size_t{flat.size()}] {
+    for (size_t i = 0; i < size; ++i) {
+      const T value = from[i];
+      to[i] = valid[i] ? value : neutral;
+    }
+  });
+  return result;
+}
+
+/// Folds `value_at(i)` into `states[groups[i]]`.
+template <class Update, class State, class ValueAt>
+void fold_rows(ValueAt value_at, const uint32_t* __restrict groups, size_t size,
+               std::span<State> states, State neutral) {
+  // With few groups, each update would wait for the one before. So rows take turns among copies.
+  constexpr size_t kCopies = 4, kFewGroups = 64;
+  size_t i = 0;
+  if (states.size() <= kFewGroups && size >= 16 * states.size()) {
+    State copies[kCopies][kFewGroups];
+    for (State* copy : copies) std::fill_n(copy, states.size(), neutral);
+    for (; i + kCopies <= size; i += kCopies) {
+#pragma unroll
+      for (size_t c = 0; c < kCopies; ++c)
+        Update::update(copies[c][groups[i + c]], value_at(i + c));
+    }
+    for (const State* copy : copies) {
+      for (size_t group = 0; group < states.size(); ++group) {
+        Update::update(states[group], copy[group]);
+      }
+    }
+  }
+  State* __restrict to = states.data();
+#pragma clang loop unroll_count(4) vectorize(disable)
+  for (; i < size; ++i) Update::update(to[groups[i]], value_at(i));
+}
+
+template <class Update, class State, class T>
+void fold_slots(const T* values, const uint32_t* groups, size_t size, std::span<State> states,
+                State neutral) {
+  if constexpr (SignedInteger<State> && sizeof(State) <= 8) {
+    if (states.size() == 1) {
+      states[0] = vectorized([=, state = states[0]]() mutable {
+        for (size_t i = 0; i < size; ++i) Update::update(state, static_cast<State>(values[i]));
+        return state;
+      });
+      return;
+    }
+  }
+  fold_rows<Update>([values](size_t i) { return static_cast<State>(values[i]); }, groups, size,
+                    states, neutral);
+}
+
+/// With a tight range, in the narrowest width.
+template <class T>
+Vector integer_results(const Array<T>& states) {
+  Vector results = Vector::view(states);
+  results.set_range(measure_range(results));
+  return with_width(results, narrowest(results.range()));
+}
+
+UInt128 magnitude(const Range& range) {
+  return std::max<UInt128>(range.min < 0 ? -UInt128(range.min) : 0, std::max<Int128>(range.max, 0));
+}
+
+/// Sums in 64 bits for as long as the inputs' ranges prove that enough, and then in 128. That
+/// cannot overflow, since the rows that a sum starts from have at most 64 bits each.
+class IntegerSum final : public Accumulator {
+  void update(const Vector& input, const uint32_t* groups, uint32_t group_count) override {
+    if (wide_.empty() && !stays_narrow(input)) {
+      wide_ = Array<Int128>(narrow_.size());
+      std::ranges::copy(narrow_, wide_.data());
+      wide_.resize(group_count, 0);
+      narrow_ = {};
+    }
+    if (wide_.empty()) return add_to(narrow_, input, groups, group_count);
+    add_to(wide_, input, groups, group_count);
+  }
+
+  Vector results(const uint8_t* /*seen*/) override {
+    return wide_.empty() ? integer_results(narrow_) : integer_results(wide_);
+  }
+
+  bool stays_narrow(const Vector& input) {
+    constexpr UInt128 kLimit = kMax<int64_t>;
+    const auto growth = [&](const Range& range) {
+      return std::min(magnitude(range), kLimit + 1) * input.size();
+    };
+    UInt128 added = growth(input.range());
+    if (added > kLimit / 64) added = growth(measure_range(flatten(input)));
+    if (bound_ + added > kLimit) {
+      bound_ = magnitude(measure_range(Vector::view(narrow_)));
+      if (bound_ + added > kLimit / 2) return false;
+    }
+    bound_ += added;
+    return true;
+  }
+
+  template <class State>
+  static void add_to(Array<State>& sums, const Vector& input, const uint32_t* groups,
+                     uint32_t group_count) {
+    sums.resize(group_count, 0);
+    if (input.is_constant()) {
+      const auto value = static_cast<State>(input.is_null(0) ? 0 : input.range().min);
+      if (group_count == 1) return SumFold::update(sums[0], value * input.size());
+      return fold_rows<SumFold, State>([value](size_t) { return value; }, groups, input.size(),
+                                       sums, 0);
+    }
+    const Vector flat = flatten(input);
+    dispatch_integer(flat.physical(), [&]<class T>() {
+      const Vector values = without_nulls<T>(flat, 0);
+      fold_slots<SumFold, State>(values.data<T>(), groups, values.size(), sums, 0);
+    });
+  }
+
+  Array<int64_t> narrow_;
+  Array<Int128> wide_;
+  UInt128 bound_ = 0;  ///< No narrow sum is further from zero.
+};
+
+class FloatSum final : public Accumulator {
+  void update(const Vector& input, const uint32_t* groups, uint32_t group_count) override {
+    // Negative zero is the only number that changes no sum.
+    sums_.resize(group_count, -0.0);
+    const Vector flat = flatten(input);
+    const auto add = [&]<class T>(T neutral) {
+      const Vector values = without_nulls(flat, neutral);
+      fold_slots<SumFold, double>(values.data<T>(), groups, values.size(), sums_, neutral);
+    };
+    if (flat.physical() == Physical::kFloat) return add(-0.0F);
+    add(-0.0);
+  }
+
+  Vector results(const uint8_t* /*seen*/) override { return Vector::view(sums_); }
+
+  Array<double> sums_;
+};
+
+/// min or max of numbers. A group starts at the value that any other replaces.
+template <class Update, class T>
+class NumberExtreme final : public Accumulator {
+  static constexpr T start() {
+    constexpr bool kIsMin = std::is_same_v<Update, MinFold>;
+    if constexpr (SignedInteger<T>) {
+      return kIsMin ? kMax<T> : kMin<T>;
+    } else {
+      return kIsMin ? std::numeric_limits<T>::quiet_NaN() : -std::numeric_limits<T>::infinity();
+    }
+  }
+
+  void update(const Vector& input, const uint32_t* groups, uint32_t group_count) override {
+    states_.resize(group_count, start());
+    Vector values = flatten(input);
+    if constexpr (SignedInteger<T>) values = with_width(values, physical_of<T>());
+    values = without_nulls(values, start());
+    fold_slots<Update, T>(values.data<T>(), groups, values.size(), states_, start());
+  }
+
+  Vector results(const uint8_t* seen) override {
+    for (size_t i = 0; seen && i < states_.size(); ++i) states_[i] = seen[i] ? states_[i] : 0;
+    if constexpr (SignedInteger<T>) return integer_results(states_);
+    return Vector::view(states_);
+  }
+
+  Array<T> states_;
+};
+
+/// min or max of strings or intervals.
+template <class Update, class T>
+class WideExtreme final : public Accumulator {
+  enum : uint8_t { kEmpty, kOwned, kFromThisBatch };
+
+  void update(const Vector& input, const uint32_t* groups, uint32_t group_count) override {
+    states_.resize(group_count, T{});
+    status_.resize(group_count, kEmpty);
+    const Vector flat = flatten(input);
+    const T* values = flat.data<T>();
+    for (uint32_t i = 0; i < flat.size(); ++i) {
+      if (flat.is_null(i)) continue;
+      const uint32_t group = groups[i];
+      T state = status_[group] == kEmpty ? values[i] : states_[group];
+      Update::update(state, values[i]);
+      if (status_[group] != kEmpty && is_equal(state, states_[group])) continue;
+      states_[group] = state;
+      if (std::exchange(status_[group], kFromThisBatch) != kFromThisBatch)
+        changed_.push_back(group);
+    }
+    for (const uint32_t group : changed_) {
+      status_[group] = kOwned;
+      if constexpr (std::is_same_v<T, String>) {
+        states_[group] = copy_string(view_of(states_[group]), strings_);
+      }
+    }
+    changed_.clear();
+  }
+
+  Vector results(const uint8_t* /*seen*/) override {
+    Vector results = Vector::view(states_);
+    results.set_heap({strings_.owner()});
+    return results;
+  }
+
+  Array<T> states_;
+  Array<uint8_t> status_;
+  std::vector<uint32_t> changed_;
+  Arena strings_;
+};
+
+template <class Update>
+std::unique_ptr<Accumulator> make_extreme(Physical physical) {
+  switch (physical) {
+    case Physical::kInt64: return std::make_unique<NumberExtreme<Update, int64_t>>();
+    case Physical::kInt128: return std::make_unique<NumberExtreme<Update, Int128>>();
+    case Physical::kFloat: return std::make_unique<NumberExtreme<Update, float>>();
+    case Physical::kDouble: return std::make_unique<NumberExtreme<Update, double>>();
+    case Physical::kString: return std::make_unique<WideExtreme<Update, String>>();
+    case Physical::kInterval: return std::make_unique<WideExtreme<Update, Interval>>();
+    default: return std::make_unique<NumberExtreme<Update, int32_t>>();
+  }
+}
+
+}  // namespace
+
+void Accumulator::add(const Vector& input, const uint32_t* groups, uint32_t group_count) {
+  if (input.validity() || !seen_.empty()) {
+    if (seen_.empty()) seen_.resize(group_count_, 1);
+    seen_.resize(group_count, 0);
+    uint8_t* seen = seen_.data();
+    const size_t size = input.size();
+    if (const uint8_t* valid = input.is_constant() ? nullptr : input.validity()) {
+      if (group_count > 64 || count_set(seen_) < group_count) {
+        for (size_t i = 0; i < size; ++i) seen[groups[i]] |= valid[i];
+      }
+    } else if (!input.is_null(0)) {
+      for (size_t i = 0; i < size; ++i) seen[groups[i]] = 1;
+    }
+  }
+  group_count_ = group_count;
+  update(input, groups, group_count);
+}
+
+Vector Accumulator::finish() {
+  const bool has_nulls = count_set(seen_) < seen_.size();
+  Vector vector = results(has_nulls ? seen_.data() : nullptr);
+  if (has_nulls) vector.set_validity(seen_.memory());
+  return vector;
+}
+
+std::unique_ptr<Accumulator> make_accumulator(Fold fold, const Type& type) {
+  switch (fold) {
+    case Fold::kIntegerSum: return std::make_unique<IntegerSum>();
+    case Fold::kFloatSum: return std::make_unique<FloatSum>();
+    case Fold::kMin: return make_extreme<MinFold>(physical_for(type));
+    case Fold::kMax: return make_extreme<MaxFold>(physical_for(type));
+  }
+  SWATHE_UNREACHABLE();
+}
+
+}  // namespace swathe

@@ -1,0 +1,31 @@
+// The state of one fold for every group. For one thread.
+#pragma once
+
+#include "functions/aggregate.h"
+
+namespace swathe {
+
+class Accumulator {
+ public:
+  virtual ~Accumulator() = default;
+
+  /// Folds each row into its group. Groups are only ever added, each with a row of its own.
+  void add(const Vector& input, const uint32_t* groups, uint32_t group_count);
+  /// One result for each group. It may share memory with the state, so adding more spoils it.
+  Vector finish();
+
+ protected:
+  /// NULL rows must change nothing.
+  virtual void update(const Vector& input, const uint32_t* groups, uint32_t group_count) = 0;
+  /// `seen` is null if every group has had a value.
+  virtual Vector results(const uint8_t* seen) = 0;
+
+ private:
+  uint32_t group_count_ = 0;
+  Array<uint8_t> seen_;  ///< Whether each group has had a value. Empty until there is a NULL.
+};
+
+/// `type` is that of the fold's input.
+std::unique_ptr<Accumulator> make_accumulator(Fold fold, const Type& type);
+
+}  // namespace swathe

@@ -1,0 +1,271 @@
+#include "exec/aggregate/fold_groups.h"
+
+#include <mutex>
+#include <utility>
+
+#include "exec/aggregate/partition.h"
+#include "vector/concatenate.h"
+#include "vector/reshape.h"
+
+namespace swathe {
+namespace {
+
+using Method = Grouper::Method;
+
+/// The most groups in a worker's hash table, and so the usual size of a partitioned chunk.
+constexpr uint32_t kChunkRows = 1 << 16;
+/// Fewer rows than this are not worth sharing out.
+constexpr uint32_t kRowsPerMerge = 1 << 14;
+
+/// What the first phase leaves.
+struct Partials {
+  std::vector<Batch> sorted;  ///< Each has distinct keys, whose first is an ascending integer.
+  std::vector<Batch> distinct;
+  std::vector<Batch> loose;
+  std::vector<PartitionedChunk> partitioned;
+
+  void take_from(Partials& other) {
+    std::ranges::move(other.sorted, std::back_inserter(sorted));
+    std::ranges::move(other.distinct, std::back_inserter(distinct));
+    std::ranges::move(other.loose, std::back_inserter(loose));
+    std::ranges::move(other.partitioned, std::back_inserter(partitioned));
+  }
+};
+
+class FoldSink final : public Sink {
+ public:
+  explicit FoldSink(const FoldLayout& layout) : layout_(layout) {}
+
+  std::unique_ptr<Lane> make_lane() override { return std::make_unique<FoldLane>(*this); }
+  Partials take() && { return std::move(partials_); }
+
+ private:
+  class FoldLane final : public Lane {
+   public:
+    explicit FoldLane(FoldSink& sink) : sink_(sink), table_(sink.layout_) {}
+
+    void consume(Batch batch) override {
+      if (chunks_to_bypass_ > 0) return bypass(batch);
+      table_.add(batch);
+      rows_in_table_ += batch.size;
+      if (table_.method() < Method::kPacked || table_.group_count() < kChunkRows) return;
+      if (table_.group_count() > rows_in_table_ / 2) chunks_to_bypass_ = kBypassChunks;
+      mine_.partitioned.emplace_back(take_groups(), sink_.layout_.key_count);
+    }
+
+    void end_morsel() override {
+      // A few groups cost less to merge than to keep apart, morsel after morsel.
+      const uint32_t fewest = mine_.sorted.empty() ? kFewestSortedGroups : 1;
+      if (table_.method() == Method::kRuns && table_.group_count() >= fewest) set_groups_aside();
+    }
+
+    void finish() override {
+      if (table_.group_count() != 0) set_groups_aside();
+      const std::lock_guard lock(sink_.mutex_);
+      sink_.partials_.take_from(mine_);
+    }
+
+   private:
+    static constexpr uint32_t kBypassChunks = 16;
+    static constexpr uint32_t kFewestSortedGroups = 64;
+
+    Batch take_groups() {
+      rows_in_table_ = 0;
+      return table_.take();
+    }
+
+    void set_groups_aside() {
+      const bool in_runs = table_.method() == Method::kRuns && sink_.layout_.key_count != 0;
+      Batch groups = take_groups();
+      const bool sorted =
+          in_runs && is_integer(groups.columns[0].physical()) && !groups.columns[0].validity();
+      (sorted ? mine_.sorted : mine_.distinct).push_back(std::move(groups));
+    }
+
+    void bypass(const Batch& batch) {
+      mine_.loose.push_back(own_strings(batch));
+      loose_rows_ += batch.size;
+      if (loose_rows_ < 2 * kChunkRows) return;
+      mine_.partitioned.emplace_back(concatenate(std::exchange(mine_.loose, {})),
+                                     sink_.layout_.key_count);
+      loose_rows_ = 0;
+      --chunks_to_bypass_;
+    }
+
+    FoldSink& sink_;
+    GroupTable table_;
+    uint64_t rows_in_table_ = 0;
+    uint32_t chunks_to_bypass_ = 0;
+    uint32_t loose_rows_ = 0;
+    Partials mine_;
+  };
+
+  const FoldLayout& layout_;
+  std::mutex mutex_;
+  Partials partials_;
+};
+
+Int128 first_key(const Batch& groups, uint32_t row) {
+  return groups.columns[0].repeat(row, 1).range().min;
+}
+
+/// The number of rows whose first key is below `key`.
+uint32_t rows_below(const Batch& groups, Int128 key) {
+  uint32_t low = 0;
+  for (uint32_t high = groups.size; low < high;) {
+    const uint32_t middle = low + (high - low) / 2;
+    if (first_key(groups, middle) < key) {
+      low = middle + 1;
+    } else {
+      high = middle;
+    }
+  }
+  return low;
+}
+
+/// If all there is are sorted chunks that overlap only at their ends, returns their insides, which
+/// are final, and leaves their ends.
+std::vector<Batch> take_final_groups(Partials& partials) {
+  if (!partials.loose.empty() || !partials.partitioned.empty()) return {};
+  if (partials.sorted.size() + partials.distinct.size() == 1) {
+    return std::exchange(partials.sorted.empty() ? partials.distinct : partials.sorted, {});
+  }
+  if (!partials.distinct.empty()) return {};
+  std::vector<std::pair<Range, const Batch*>> spans;
+  for (const Batch& chunk : partials.sorted) {
+    spans.emplace_back(Range{first_key(chunk, 0), first_key(chunk, chunk.size - 1)}, &chunk);
+  }
+  std::ranges::sort(spans, {},
+                    [](const auto& at) { return std::pair(at.first.min, at.first.max); });
+  const auto overlap = [](const auto& a, const auto& b) { return a.first.max > b.first.min; };
+  if (std::ranges::adjacent_find(spans, overlap) != spans.end()) return {};
+  std::vector<Batch> insides;
+  for (const auto& [keys, chunk] : spans) {
+    const uint32_t begin = rows_below(*chunk, keys.min + 1);
+    const uint32_t end = std::max(begin, rows_below(*chunk, keys.max));
+    partials.loose.push_back(slice(*chunk, 0, begin));
+    if (begin < end) insides.push_back(slice(*chunk, begin, end - begin));
+    if (end < chunk->size) partials.loose.push_back(slice(*chunk, end, chunk->size - end));
+  }
+  partials.sorted.clear();
+  return insides;
+}
+
+/// Batches cut or joined to about `size` rows each.
+std::vector<std::vector<Batch>> bundle(std::span<const Batch> batches, uint32_t size) {
+  std::vector<std::vector<Batch>> bundles;
+  uint64_t rows = size;
+  for (const Batch& batch : batches) {
+    for (uint64_t begin = 0; begin < batch.size; begin += size) {
+      if (rows >= size) bundles.emplace_back(), rows = 0;
+      const auto count = static_cast<uint32_t>(std::min<uint64_t>(size, batch.size - begin));
+      bundles.back().push_back(slice(batch, begin, count));
+      rows += count;
+    }
+  }
+  return bundles;
+}
+
+/// The second phase. Its morsels are the final chunks, and then ranges of partitions.
+class Merger final : public Producer {
+ public:
+  Merger(FoldLayout layout, Partials partials, const RunContext& context)
+      : layout_(std::move(layout)),
+        batch_size_(context.settings.batch_size),
+        cancellation_(context.cancellation),
+        final_(bundle(take_final_groups(partials), 2 * kChunkRows)),
+        partitioned_(std::move(partials.partitioned)) {
+    for (std::vector<Batch>* kind : {&partials.sorted, &partials.distinct, &partials.loose}) {
+      std::ranges::move(*kind, std::back_inserter(unpartitioned_));
+    }
+    uint64_t rows = 0;
+    for (const Batch& batch : unpartitioned_) rows += batch.size;
+    for (const PartitionedChunk& chunk : partitioned_) rows += chunk.size();
+    merge_count_ = std::min<uint64_t>((rows + kRowsPerMerge - 1) / kRowsPerMerge, kPartitionCount);
+    if (merge_count_ > 1) partition_the_rest(context);
+  }
+
+  size_t morsel_count() const override { return final_.size() + merge_count_; }
+  std::unique_ptr<Lane> make_lane() const override { return std::make_unique<MergeLane>(*this); }
+
+ private:
+  class MergeLane final : public Lane {
+   public:
+    explicit MergeLane(const Merger& merger) : merger_(merger), table_(merger.layout_) {}
+
+    void open(size_t morsel) override {
+      const size_t finals = merger_.final_.size();
+      groups_ = morsel < finals ? merger_.final_[morsel] : std::vector{merge(morsel - finals)};
+      chunk_ = position_ = 0;
+    }
+
+    bool next(Batch& out) override {
+      if (chunk_ == groups_.size()) return false;
+      const Batch& groups = groups_[chunk_];
+      out = slice(groups, position_, std::min(merger_.batch_size_, groups.size - position_));
+      position_ += out.size;
+      if (position_ == groups.size) ++chunk_, position_ = 0;
+      return true;
+    }
+
+   private:
+    Batch merge(size_t task) {
+      std::vector<Batch> pieces = merger_.unpartitioned_;
+      for (const PartitionedChunk& chunk : merger_.partitioned_) {
+        pieces.push_back(chunk.partitions(kPartitionCount * task / merger_.merge_count_,
+                                          kPartitionCount * (task + 1) / merger_.merge_count_));
+      }
+      for (const std::vector<Batch>& some : bundle(pieces, 2048)) {
+        merger_.cancellation_->check();
+        table_.add(concatenate(some));
+      }
+      return table_.group_count() == 0 ? Batch{} : table_.take();
+    }
+
+    const Merger& merger_;
+    GroupTable table_;
+    std::vector<Batch> groups_;
+    size_t chunk_ = 0;
+    uint32_t position_ = 0;
+  };
+
+  void partition_the_rest(const RunContext& context) {
+    const auto bundles = bundle(std::exchange(unpartitioned_, {}), kChunkRows);
+    std::vector<std::optional<PartitionedChunk>> chunks(bundles.size());
+    context.pool->for_each(bundles.size(), [&](size_t i) {
+      cancellation_->check();
+      chunks[i].emplace(concatenate(bundles[i]), layout_.key_count);
+    });
+    for (std::optional<PartitionedChunk>& chunk : chunks) partitioned_.push_back(std::move(*chunk));
+  }
+
+  const FoldLayout layout_;
+  const uint32_t batch_size_;
+  const std::shared_ptr<const Cancellation> cancellation_;
+  const std::vector<std::vector<Batch>> final_;
+  std::vector<PartitionedChunk> partitioned_;
+  std::vector<Batch> unpartitioned_;  ///< Only if one merge does all.
+  size_t merge_count_;
+};
+
+}  // namespace
+
+Pipeline fold_groups(const Pipeline& input, size_t key_count, std::span<const Fold> folds,
+                     const RunContext& context) {
+  FoldLayout layout{key_count, {}, context.settings.direct_addressing};
+  for (const Fold fold : folds) {
+    layout.folds.push_back({fold, input.columns[key_count + layout.folds.size()].type});
+  }
+  FoldSink sink(layout);
+  run_pipeline(input, sink, context);
+  Partials partials = std::move(sink).take();
+  if (key_count == 0 && partials.distinct.empty()) {
+    Batch& nothing = partials.distinct.emplace_back(1);
+    for (const Column& column : input.columns) {
+      nothing.columns.push_back(Vector::constant(Value::null(column.type), 1));
+    }
+  }
+  return {{{std::make_shared<Merger>(layout, std::move(partials), context)}}, input.columns};
+}
+
+}  // namespace swathe

@@ -1,0 +1,54 @@
+#include "exec/aggregate/group_table.h"
+
+#include "vector/mask.h"
+
+namespace swathe {
+namespace {
+
+bool counts_rows(Fold fold, const Vector& input) {
+  return fold == Fold::kIntegerSum && !input.validity() && input.range() == Range{1, 1};
+}
+
+}  // namespace
+
+void GroupTable::add(const Batch& batch) {
+  const std::span<const Vector> columns = batch.columns;
+  const uint32_t groups_before = group_count();
+  const Array<uint32_t> groups = grouper_.assign(columns.first(layout_.key_count), batch.size);
+  const Vector* ones = nullptr;
+  for (size_t i = 0; i < accumulators_.size(); ++i) {
+    const Vector& input = columns[layout_.key_count + i];
+    if (!accumulators_[i]) {
+      if (counts_rows(layout_.folds[i].fold, input)) {
+        ones = &input;
+        continue;
+      }
+      stop_sharing_counts(i, groups_before);
+    }
+    accumulators_[i]->add(input, groups.data(), group_count());
+  }
+  if (!ones) return;
+  if (!row_counts_) row_counts_ = make_accumulator(Fold::kIntegerSum, TypeId::kBigInt);
+  row_counts_->add(*ones, groups.data(), group_count());
+}
+
+void GroupTable::stop_sharing_counts(size_t fold, uint32_t groups_so_far) {
+  accumulators_[fold] = make_accumulator(layout_.folds[fold].fold, layout_.folds[fold].type);
+  if (groups_so_far == 0) return;
+  accumulators_[fold]->add(row_counts_->finish(), all_rows(groups_so_far).data(), groups_so_far);
+}
+
+Batch GroupTable::take() {
+  Batch batch{group_count()};
+  batch.columns = grouper_.take_keys();
+  std::optional<Vector> row_counts;
+  for (std::unique_ptr<Accumulator>& accumulator : accumulators_) {
+    if (!accumulator && !row_counts) row_counts = row_counts_->finish();
+    batch.columns.push_back(accumulator ? accumulator->finish() : *row_counts);
+    accumulator.reset();
+  }
+  row_counts_.reset();
+  return batch;
+}
+
+}  // namespace swathe

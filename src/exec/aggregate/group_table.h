@@ -1,0 +1,48 @@
+// Groups and their folds, for one thread.
+//
+// It takes batches of keys followed by fold inputs, and gives a batch of the same shape with one
+// row for each group. So its output can be its input again, which is all that merging needs.
+#pragma once
+
+#include "exec/aggregate/accumulator.h"
+#include "exec/aggregate/grouper.h"
+
+namespace swathe {
+
+struct FoldLayout {
+  struct Column {
+    Fold fold;
+    Type type;
+  };
+
+  size_t key_count;
+  std::vector<Column> folds;
+  bool direct_addressing;
+};
+
+class GroupTable {
+ public:
+  explicit GroupTable(const FoldLayout& layout)
+      : layout_(layout),
+        grouper_(layout.key_count, layout.direct_addressing),
+        accumulators_(layout.folds.size()) {}
+
+  void add(const Batch& batch);
+
+  uint32_t group_count() const { return grouper_.group_count(); }
+  Grouper::Method method() const { return grouper_.method(); }
+
+  /// The groups, of which there must be some. The table starts again from none.
+  Batch take();
+
+ private:
+  void stop_sharing_counts(size_t fold, uint32_t groups_so_far);
+
+  const FoldLayout& layout_;
+  Grouper grouper_;
+  /// Null for a fold that has only counted rows so far. Those share `row_counts_`.
+  std::vector<std::unique_ptr<Accumulator>> accumulators_;
+  std::unique_ptr<Accumulator> row_counts_;
+};
+
+}  // namespace swathe

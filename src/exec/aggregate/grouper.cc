@@ -1,0 +1,284 @@
+#include "exec/aggregate/grouper.h"
+
+#include "base/simd.h"
+#include "kernel/hash.h"
+#include "vector/key.h"
+#include "vector/mask.h"
+#include "vector/reshape.h"
+
+namespace swathe {
+namespace {
+
+template <class F>
+decltype(auto) dispatch_packed(const Vector& words, F&& f) {
+  return words.physical() == Physical::kInt32 ? f(words.data<int32_t>()) : f(words.data<int64_t>());
+}
+
+/// What a key tries if another has taken its hash.
+uint64_t next_hash(uint64_t hash) { return hash_word(hash + 1); }
+
+/// Half as much again on each side that has to grow, so that a drifting key repacks rarely.
+Range grown_to_hold(const Range& range, const Range& more) {
+  if (range.empty()) return more;
+  Range both = range.unite(more);
+  if (!Range::of<int64_t>().contains(both)) return both;
+  const auto slack = static_cast<Int128>(both.span() / 2);
+  if (both.min < range.min) both.min -= slack;
+  if (both.max > range.max) both.max += slack;
+  return both;
+}
+
+}  // namespace
+
+/// Turns the values of one key into small integers, by way of their dictionaries.
+class Grouper::Numbering {
+ public:
+  Numbering() { values_.method_ = Method::kGeneral; }
+
+  /// None if numbering this vector would be no quicker than hashing its rows.
+  std::optional<Vector> number_cheaply(const Vector& key) {
+    credit_ += key.size() / 4;
+    if (key.is_constant()) return number(flatten(key.slice(0, 1))).repeat(0, key.size());
+    if (!key.is_dictionary() || values_.group_count() > kMostValues) return std::nullopt;
+    if (key.dictionary() != dictionary_) {
+      if (key.dictionary()->size() > credit_) return std::nullopt;
+      credit_ -= key.dictionary()->size();
+      translate(key.dictionary());
+    }
+    return translation_ ? Vector::encoded(key.codes(), translation_) : key.codes();
+  }
+
+  Vector number(const Vector& key) {
+    const Array<uint32_t> groups = values_.assign({&key, 1}, key.size());
+    Vector numbers = Vector::view(Physical::kInt32, key.size(), groups.memory());
+    numbers.set_range({0, values_.group_count() - 1});
+    numbers.set_validity(key.validity_memory());
+    return numbers;
+  }
+
+ private:
+  static constexpr uint32_t kMostValues = 1 << 18;
+
+  void translate(const std::shared_ptr<const Vector>& dictionary) {
+    const Vector numbers = number(*dictionary);
+    const uint32_t* slots = numbers.data<uint32_t>();
+    const bool unchanged =
+        std::ranges::equal(Rows(slots, numbers.size()), all_rows(numbers.size()));
+    translation_ =
+        unchanged ? nullptr
+                  : std::make_shared<const Vector>(with_width(numbers, narrowest(numbers.range())));
+    dictionary_ = dictionary;
+  }
+
+  Grouper values_{1, false};
+  uint64_t credit_ = 1 << 13;  ///< How many more entries it is worth translating.
+  std::shared_ptr<const Vector> dictionary_;
+  std::shared_ptr<const Vector> translation_;  ///< Null if codes are their own numbers.
+};
+
+Grouper::Grouper(size_t key_count, bool direct_addressing)
+    : direct_addressing_(direct_addressing),
+      keys_(key_count),
+      numberings_(key_count),
+      domains_(key_count) {}
+
+Grouper::~Grouper() = default;
+
+Array<uint32_t> Grouper::assign(std::span<const Vector> keys, uint32_t size) {
+  if (keys.empty()) {
+    group_count_ = 1;
+    if (direct_.size() < size) direct_ = Array<uint32_t>(size, 0);
+    return direct_;
+  }
+  const std::optional<Vector> words = method_ == Method::kGeneral ? std::nullopt : pack(keys);
+  if (!words) {
+    if (method_ != Method::kGeneral) rebuild_index(Method::kGeneral);
+    return assign_hashed(keys, hash_rows(keys, size));
+  }
+  std::optional<Grouping> grouping;
+  if (method_ == Method::kRuns) grouping = assign_runs(*words);
+  if (!grouping) {
+    if (method_ == Method::kRuns || (method_ == Method::kPacked && suits_direct())) {
+      rebuild_index(suits_direct() ? Method::kDirect : Method::kPacked);
+    }
+    grouping = assign_words(*words, group_count_);
+  }
+  add_groups(keys, grouping->first_rows);
+  return grouping->groups;
+}
+
+std::vector<Vector> Grouper::take_keys() {
+  std::vector<Vector> keys = stored_keys(0);
+  keys_ = std::vector<VectorBuilder>(keys_.size());
+  group_count_ = 0;
+  if (method_ == Method::kRuns) domains_.assign(domains_.size(), {});
+  if (!keys_.empty()) rebuild_index(method_ == Method::kDirect ? Method::kPacked : method_);
+  return keys;
+}
+
+std::optional<std::vector<Vector>> Grouper::as_integers(std::span<const Vector> keys, bool must) {
+  std::vector<Vector> integers;
+  for (const Vector& key : keys) {
+    if (is_integer(key.physical())) {
+      integers.push_back(key);
+      continue;
+    }
+    std::unique_ptr<Numbering>& numbering = numberings_[integers.size()];
+    if (!numbering) numbering = std::make_unique<Numbering>();
+    std::optional<Vector> numbers = must ? numbering->number(key) : numbering->number_cheaply(key);
+    if (!numbers) return std::nullopt;
+    integers.push_back(std::move(*numbers));
+  }
+  return integers;
+}
+
+/// True if any domain had to change.
+bool Grouper::widen_domains(std::span<const Vector> integers) {
+  bool changed = false;
+  for (size_t k = 0; k < integers.size(); ++k) {
+    const Vector& key = integers[k];
+    KeyDomain& domain = domains_[k];
+    if (key.validity() && !domain.nullable) changed = domain.nullable = true;
+    if (!domain.range.empty() && domain.range.contains(key.range())) continue;
+    // A vector's range may be far wider than its values.
+    const Range seen = key.range().span() < 1 << 24 ? key.range() : measure_range(flatten(key));
+    if (!domain.range.empty() && domain.range.contains(seen)) continue;
+    domain.range = numberings_[k] ? domain.range.unite(seen) : grown_to_hold(domain.range, seen);
+    changed = true;
+  }
+  return changed;
+}
+
+std::optional<Vector> Grouper::pack(std::span<const Vector> keys) {
+  const std::optional<std::vector<Vector>> integers = as_integers(keys, false);
+  if (!integers) return std::nullopt;
+  if (widen_domains(*integers)) {
+    packing_ = KeyPacking::plan(domains_);
+    if (!packing_) return std::nullopt;
+    rebuild_index(method_ == Method::kRuns ? method_
+                  : suits_direct()         ? Method::kDirect
+                                           : Method::kPacked);
+  }
+  return packing_->pack(*integers);
+}
+
+bool Grouper::suits_direct() const {
+  constexpr uint64_t kAlways = 1 << 15, kMost = 1 << 23;
+  return direct_addressing_ &&
+         packing_->word_count() <= std::clamp(uint64_t{128} * group_count_, kAlways, kMost);
+}
+
+void Grouper::rebuild_index(Method method) {
+  method_ = method;
+  last_word_ = -1;
+  table_.clear();
+  direct_ =
+      method == Method::kDirect ? Array<uint32_t>(packing_->word_count(), 0) : Array<uint32_t>();
+  if (group_count_ == 0) return;
+  const std::vector<Vector> keys = stored_keys(method == Method::kRuns ? group_count_ - 1 : 0);
+  if (method == Method::kGeneral) return index_hashes(hash_rows(keys, group_count_));
+  const Vector words = packing_->pack(*as_integers(keys, true));
+  if (method == Method::kRuns) {
+    last_word_ = dispatch_packed(words, [](auto* slots) { return int64_t{slots[0]}; });
+  } else {
+    assign_words(words, 0);
+  }
+}
+
+/// Enters the existing groups, whose keys all differ, under the hashes that assign_hashed() tries.
+void Grouper::index_hashes(const Array<uint64_t>& hashes) {
+  if (table_.assign(hashes, 0).first_rows.size() == group_count_) return;
+  table_.clear();
+  for (uint32_t group = 0; group < group_count_; ++group) {
+    uint64_t hash = hashes[group];
+    while (table_.assign({&hash, 1}, group).first_rows.empty()) hash = next_hash(hash);
+  }
+}
+
+std::optional<Grouping> Grouper::assign_runs(const Vector& words) {
+  return dispatch_packed(words, [&](auto* slots) -> std::optional<Grouping> {
+    const size_t size = words.size();
+    const Array<uint8_t> starts(size);
+    const bool descends = vectorized([=, to = starts.data()] {
+      uint8_t any = 0;
+      for (size_t i = 1; i < size; ++i) {
+        to[i] = slots[i] != slots[i - 1];
+        any |= slots[i] < slots[i - 1];
+      }
+      return any != 0;
+    });
+    if (descends || slots[0] < last_word_) return std::nullopt;
+    starts[0] = slots[0] != last_word_;
+    last_word_ = slots[size - 1];
+    Grouping grouping(size);
+    grouping.first_rows = select_set(starts);
+    running_count(starts, group_count_ - 1, grouping.groups.data());
+    return grouping;
+  });
+}
+
+Grouping Grouper::assign_words(const Vector& words, uint32_t next_group) {
+  const size_t size = words.size();
+  if (method_ == Method::kPacked) return table_.assign(hash_rows({&words, 1}, size), next_group);
+  Grouping grouping(size);
+  const uint32_t* slots = words.data<uint32_t>();
+  uint32_t* direct = direct_.data();
+  uint32_t* groups = grouping.groups.data();
+  uint32_t added = 0;
+  // Most batches bring no new group, and then this is all there is to do.
+  uint32_t all_bits = 0;
+#pragma clang loop unroll_count(4) vectorize(disable)
+  for (size_t i = 0; i < size; ++i) all_bits |= groups[i] = direct[slots[i]] - 1;
+  if (static_cast<int32_t>(all_bits) < 0) {
+    uint32_t* first_rows = grouping.first_rows.data();
+    for (size_t i = 0; i < size; ++i) {
+      const uint32_t held = direct[slots[i]];
+      const uint32_t is_new = held == 0;
+      first_rows[added] = i;
+      added += is_new;
+      direct[slots[i]] = held | (-is_new & (next_group + added));
+      groups[i] = direct[slots[i]] - 1;
+    }
+  }
+  grouping.first_rows.resize(added);
+  return grouping;
+}
+
+Array<uint32_t> Grouper::assign_hashed(std::span<const Vector> keys,
+                                       const Array<uint64_t>& hashes) {
+  const uint32_t size = hashes.size();
+  const Grouping grouping = table_.assign(hashes, group_count_);
+  add_groups(keys, grouping.first_rows);
+  if (grouping.first_rows.size() == size) return grouping.groups;
+  const Array<uint8_t> same(size, 1);
+  for (size_t k = 0; k < keys.size(); ++k) {
+    clear_where_different(keys[k], gather(keys_[k].view(), grouping.groups), same.data());
+  }
+  if (count_set(same) == size) return grouping.groups;
+
+  // Some keys share all 64 bits of their hash with another.
+  const Selection rows = select_set(inverted(same));
+  const Array<uint64_t> rehashed(rows.size());
+  for (size_t i = 0; i < rows.size(); ++i) rehashed[i] = next_hash(hashes[rows[i]]);
+  const Array<uint32_t> groups =
+      assign_hashed(gather(Batch{size, {keys.begin(), keys.end()}}, rows).columns, rehashed);
+  for (size_t i = 0; i < rows.size(); ++i) grouping.groups[rows[i]] = groups[i];
+  return grouping.groups;
+}
+
+void Grouper::add_groups(std::span<const Vector> keys, const Selection& rows) {
+  if (rows.empty()) return;
+  for (size_t k = 0; k < keys.size(); ++k) {
+    keys_[k].append(rows.size() == keys[k].size() ? keys[k] : gather(keys[k], rows));
+  }
+  group_count_ = checked_row_count(uint64_t{group_count_} + rows.size());
+}
+
+std::vector<Vector> Grouper::stored_keys(uint32_t begin) const {
+  std::vector<Vector> keys;
+  for (const VectorBuilder& key : keys_)
+    keys.push_back(key.view().slice(begin, key.size() - begin));
+  return keys;
+}
+
+}  // namespace swathe

@@ -1,0 +1,64 @@
+// Gives each distinct key a number, counting from zero, and keeps the keys. For one thread.
+//
+// It starts with the cheapest method and moves on when the data rules that out:
+//
+//   runs     The keys pack into words that never descend, so a group is a run of rows.
+//   direct   The words are compact enough to index an array.
+//   packed   The words go into a hash table.
+//   general  The keys' hashes go into a hash table, and the keys are compared afterwards.
+//
+// Integers pack by their ranges. Dictionary vectors pack by a number given to each distinct entry.
+#pragma once
+
+#include "exec/aggregate/word_table.h"
+#include "exec/key_packing.h"
+#include "vector/concatenate.h"
+
+namespace swathe {
+
+class Grouper {
+ public:
+  enum class Method : uint8_t { kRuns, kDirect, kPacked, kGeneral };
+
+  Grouper(size_t key_count, bool direct_addressing);
+  ~Grouper();
+
+  Array<uint32_t> assign(std::span<const Vector> keys, uint32_t size);
+
+  uint32_t group_count() const { return group_count_; }
+  Method method() const { return method_; }
+
+  /// The keys of the groups, of which there must be some. The grouper starts again from none.
+  std::vector<Vector> take_keys();
+
+ private:
+  class Numbering;
+
+  std::optional<std::vector<Vector>> as_integers(std::span<const Vector> keys, bool must);
+  bool widen_domains(std::span<const Vector> integers);
+  std::optional<Vector> pack(std::span<const Vector> keys);
+  bool suits_direct() const;
+  void rebuild_index(Method method);
+  void index_hashes(const Array<uint64_t>& hashes);
+
+  std::optional<Grouping> assign_runs(const Vector& words);
+  Grouping assign_words(const Vector& words, uint32_t next_group);
+  Array<uint32_t> assign_hashed(std::span<const Vector> keys, const Array<uint64_t>& hashes);
+  void add_groups(std::span<const Vector> keys, const Selection& rows);
+  std::vector<Vector> stored_keys(uint32_t begin) const;
+
+  bool direct_addressing_;
+  Method method_ = Method::kRuns;
+  uint32_t group_count_ = 0;
+  std::vector<VectorBuilder> keys_;
+
+  std::vector<std::unique_ptr<Numbering>> numberings_;  ///< For the keys that are not integers.
+  std::vector<KeyDomain> domains_;
+  std::optional<KeyPacking> packing_;
+
+  int64_t last_word_ = -1;
+  Array<uint32_t> direct_;  ///< By word: its group plus one, or zero.
+  WordTable table_;
+};
+
+}  // namespace swathe

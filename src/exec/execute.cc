@@ -1,0 +1,256 @@
+// Turns a plan into pipelines, from the root down. Opening an operator runs whatever it must wait
+// for, such as a join's build side, so each later choice can rest on what was really seen.
+#include "exec/execute.h"
+
+#include "exec/aggregate/aggregate.h"
+#include "exec/expression_steps.h"
+#include "exec/join/join.h"
+#include "exec/scan/scan.h"
+#include "exec/sort.h"
+#include "expr/analysis.h"
+#include "vector/reshape.h"
+
+namespace swathe {
+namespace {
+
+/// What an operator's consumer wants of it.
+struct Demand {
+  ColumnSet columns;
+  SidewaysFilters sideways;
+};
+
+Demand everything_of(const Plan& plan) { return {column_set(plan)}; }
+
+std::vector<Column> demanded(const std::vector<Column>& columns, const Demand& demand) {
+  std::vector<Column> kept;
+  std::ranges::copy_if(columns, std::back_inserter(kept),
+                       [&](const Column& column) { return demand.columns.contains(column.id); });
+  return kept;
+}
+
+/// The filters on those of `exprs` that only pass a column on, as filters on that column.
+SidewaysFilters pass_through(const std::vector<NamedExpr>& exprs, const SidewaysFilters& filters) {
+  SidewaysFilters passed;
+  for (const SidewaysFilter& filter : filters) {
+    for (const auto& [column, expr] : exprs) {
+      if (column.id != filter.column) continue;
+      if (const auto behind = integer_column_behind(*expr)) passed.push_back(filter.on(*behind));
+    }
+  }
+  return passed;
+}
+
+ColumnFacts facts_of(const Scan& scan) {
+  return [&scan](ColumnId id) {
+    const ColumnStatistics statistics = scan.source->statistics(source_column_of(scan, id));
+    return statistics.certain ? ValueFacts{statistics.range, statistics.nullable} : ValueFacts{};
+  };
+}
+
+class Executor {
+ public:
+  Executor(const Query& query, const RunContext& context)
+      : query_(query),
+        context_(context),
+        shared_(query.shared.size()),
+        init_values_(query.init_plans.size()) {}
+
+  Pipeline open_exactly(const PlanPtr& plan) {
+    Pipeline pipeline = open(plan, everything_of(*plan));
+    select_columns(pipeline, plan->columns());
+    return pipeline;
+  }
+
+  /// A LIMIT at the root, also under a choice of columns, needs no buffer of its own.
+  std::unique_ptr<BatchStream> stream(const PlanPtr& plan) {
+    if (const auto* limit = plan->as<Limit>()) {
+      return limit_stream(limit->count == 0 ? nullptr : stream(limit->input), limit->offset,
+                          limit->count);
+    }
+    const auto* project = plan->as<Project>();
+    const auto is_column = [](const NamedExpr& each) {
+      return each.expr->kind == ExprKind::kColumn;
+    };
+    if (project && project->input->as<Limit>() && std::ranges::all_of(project->exprs, is_column)) {
+      const Limit& limit = *project->input->as<Limit>();
+      return stream(make_plan<Limit>(make_plan<Project>(limit.input, project->exprs), limit.offset,
+                                     limit.count));
+    }
+    return stream_pipeline(open_exactly(plan), context_);
+  }
+
+ private:
+  /// The pipeline has at least the columns demanded.
+  Pipeline open(const PlanPtr& plan, const Demand& demand) {
+    context_.cancellation->check();
+    const PlanPtr ready = with_init_values(plan);
+    return std::visit([&](const auto& node) { return open(node, *ready, demand); }, ready->node());
+  }
+
+  Pipeline open(const Scan& scan, const Plan& /*plan*/, const Demand& demand,
+                const std::vector<ExprPtr>& conjuncts = {}) {
+    return open_scan(scan, make_scan_conditions(scan, conjuncts, demand.sideways, context_),
+                     demanded(scan.columns, demand), context_);
+  }
+
+  Pipeline open(const Values& values, const Plan& /*plan*/, const Demand& /*demand*/) {
+    Batch batch{static_cast<uint32_t>(values.rows.size())};
+    for (const Column& column : values.columns) {
+      std::vector<Value> cells;
+      for (const auto& row : values.rows) {
+        cells.push_back(evaluate_constant(*row[batch.columns.size()]));
+      }
+      batch.columns.push_back(Vector::from_values(column.type, cells));
+    }
+    return pipeline_over({std::move(batch)}, values.columns);
+  }
+
+  Pipeline open(const Filter& filter, const Plan& /*plan*/, const Demand& demand) {
+    const auto* scan = filter.input->as<Scan>();
+    std::vector<ExprPtr> fused, rest;
+    Demand below = demand;
+    for (const ExprPtr& conjunct : filter.conjuncts) {
+      const bool fuses = scan && !can_fail(*conjunct, facts_of(*scan));
+      (fuses ? fused : rest).push_back(conjunct);
+      if (!fuses) add_columns_read(*conjunct, below.columns);
+    }
+    Pipeline pipeline = scan ? open(*scan, *filter.input, below, fused) : open(filter.input, below);
+    if (!rest.empty()) add_filter(pipeline, rest, demanded(pipeline.columns, demand), context_);
+    return pipeline;
+  }
+
+  Pipeline open(const Project& project, const Plan& /*plan*/, const Demand& demand) {
+    std::vector<NamedExpr> exprs;
+    Demand below{{}, pass_through(project.exprs, demand.sideways)};
+    for (const NamedExpr& named : project.exprs) {
+      if (!demand.columns.contains(named.column.id)) continue;
+      exprs.push_back(named);
+      add_columns_read(*named.expr, below.columns);
+    }
+    Pipeline pipeline = open(project.input, below);
+    add_projection(pipeline, exprs, context_);
+    return pipeline;
+  }
+
+  Pipeline open(const Join& join, const Plan& plan, const Demand& demand) {
+    const auto open_input = [this](const PlanPtr& input, const ColumnSet& needed,
+                                   const SidewaysFilters& sideways) {
+      return open(input, {needed, sideways});
+    };
+    return open_join(join, demanded(plan.columns(), demand), demand.sideways, open_input, context_);
+  }
+
+  Pipeline open(const Apply& /*apply*/, const Plan& /*plan*/, const Demand& /*demand*/) {
+    SWATHE_UNREACHABLE();
+  }
+
+  Pipeline open(const Aggregate& aggregate, const Plan& plan, const Demand& demand) {
+    Demand below{{}, pass_through(aggregate.keys, demand.sideways)};
+    for (SidewaysFilter& filter : below.sideways) filter.all_or_none = true;
+    for (const ExprPtr& expr : exprs_of(plan)) add_columns_read(*expr, below.columns);
+    return run_aggregate(open(aggregate.input, below), aggregate, context_);
+  }
+
+  Pipeline open(const Sort& sort, const Plan& /*plan*/, const Demand& demand) {
+    Demand below{demand.columns, sort.top ? SidewaysFilters() : demand.sideways};
+    for (const SortKey& key : sort.keys) below.columns.insert(key.column);
+    return run_sort(open_only(sort.input, below), sort, context_);
+  }
+
+  Pipeline open(const Limit& limit, const Plan& plan, const Demand& demand) {
+    if (limit.count == 0) return {{}, plan.columns()};
+    Pipeline input = open_only(limit.input, {demand.columns});
+    std::vector<Column> columns = input.columns;
+    const auto rows =
+        limit_stream(stream_pipeline(std::move(input), context_), limit.offset, limit.count);
+    std::vector<Batch> batches;
+    while (const std::optional<Batch> batch = rows->next()) batches.push_back(own_strings(*batch));
+    return pipeline_over(std::move(batches), std::move(columns));
+  }
+
+  Pipeline open(const GroupLimit& limit, const Plan& /*plan*/, const Demand& demand) {
+    Demand below{demand.columns};
+    below.columns.insert(limit.group.begin(), limit.group.end());
+    for (const SortKey& key : limit.order) below.columns.insert(key.column);
+    return run_group_limit(open_only(limit.input, below), limit, context_);
+  }
+
+  Pipeline open(const UnionAll& all, const Plan& /*plan*/, Demand demand) {
+    std::erase_if(demand.sideways, [](const SidewaysFilter& each) { return each.all_or_none; });
+    Pipeline pipeline{{}, demanded(all.columns, demand)};
+    for (const PlanPtr& input : all.inputs) {
+      std::vector<NamedExpr> renamed;
+      for (const Column& column : all.columns) {
+        renamed.push_back({column, make_column(input->columns()[renamed.size()])});
+      }
+      Pipeline part = open(Project{input, std::move(renamed)}, *input, demand);
+      std::ranges::move(part.branches, std::back_inserter(pipeline.branches));
+    }
+    return pipeline;
+  }
+
+  Pipeline open(const SharedScan& scan, const Plan& /*plan*/, const Demand& /*demand*/) {
+    const PlanPtr& plan = query_.shared[scan.index];
+    if (!shared_[scan.index]) {
+      shared_[scan.index] = pipeline_over(collect(open_exactly(plan), context_), plan->columns());
+    }
+    Pipeline pipeline = *shared_[scan.index];
+    std::vector<NamedExpr> renamed;
+    for (const Column& column : scan.columns) {
+      renamed.push_back({column, make_column(*find_column(*plan, scan.from[renamed.size()]))});
+    }
+    add_projection(pipeline, renamed, context_);
+    return pipeline;
+  }
+
+  /// For operators that keep every column they are given.
+  Pipeline open_only(const PlanPtr& plan, const Demand& demand) {
+    Pipeline pipeline = open(plan, demand);
+    select_columns(pipeline, demanded(pipeline.columns, demand));
+    return pipeline;
+  }
+
+  PlanPtr with_init_values(const PlanPtr& plan) {
+    if (query_.init_plans.empty()) return plan;
+    return map_exprs(plan, [&](const ExprPtr& expr) {
+      bool changed = false;
+      const ExprPtr replaced = transform(expr, [&](const ExprPtr& node) -> ExprPtr {
+        if (node->kind != ExprKind::kInitValue) return nullptr;
+        changed = true;
+        if (!init_values_[node->id]) init_values_[node->id] = run_init_plan(*node);
+        return init_values_[node->id];
+      });
+      return changed ? fold_constants(replaced) : expr;
+    });
+  }
+
+  ExprPtr run_init_plan(const Expr& reference) {
+    try {
+      const std::vector<Batch> rows =
+          collect(open_exactly(query_.init_plans[reference.id]), context_);
+      return make_constant(
+          rows.empty() ? Value::null(reference.type) : rows[0].columns[0].value(reference.type, 0),
+          reference.span);
+    } catch (const SqlError& error) {
+      if (!error.is_data_error()) throw;
+      return make_raise(error, reference.type);
+    }
+  }
+
+  const Query& query_;
+  const RunContext& context_;
+  std::vector<std::optional<Pipeline>> shared_;
+  std::vector<ExprPtr> init_values_;
+};
+
+}  // namespace
+
+std::unique_ptr<BatchStream> stream_query(const Query& query, const RunContext& context) {
+  return Executor(query, context).stream(query.root);
+}
+
+Pipeline open_query(const Query& query, const RunContext& context) {
+  return Executor(query, context).open_exactly(query.root);
+}
+
+}  // namespace swathe

@@ -1,0 +1,188 @@
+// A join index without hashing: a bitmap of the words that are present, and a running count of its
+// bits. A word's rank among them then addresses an array with no gaps. If the build rows are sorted
+// and unique, as a table's own key often is, the rank is the row, and there is no array at all.
+#include <bit>
+#include <cstring>
+#include <numeric>
+
+#include "base/simd.h"
+#include "exec/join/index.h"
+#include "schedule/morsel_queue.h"
+#include "vector/mask.h"
+
+namespace swathe {
+namespace {
+
+struct Ranks {
+  const uint64_t* words;
+  const uint32_t* bits_before;  ///< For each word.
+  uint64_t min;
+
+  SWATHE_KERNEL uint32_t of(uint64_t member) const {
+    const uint64_t bit = member - min;
+    return bits_before[bit / 64] + std::popcount(words[bit / 64] & ((uint64_t{1} << bit % 64) - 1));
+  }
+};
+
+bool is_ascending(const Vector& words, const RunContext& context) {
+  if (words.validity()) return false;
+  std::atomic<bool> ascending = true;
+  for_each_range(words.size() - 1, context, [&](size_t begin, size_t end) {
+    if (!ascending) return;
+    const bool descends = dispatch_word(words.physical(), [&]<class T>() {
+      return vectorized([=, values = words.data<T>()] {
+        uint8_t any = 0;
+        for (size_t i = begin; i < end; ++i) any |= values[i] > values[i + 1];
+        return any != 0;
+      });
+    });
+    if (descends) ascending = false;
+  });
+  return ascending;
+}
+
+class DirectIndex final : public JoinIndex {
+ public:
+  DirectIndex(const Vector& words, const Range& range, bool with_rows, const RunContext& context)
+      : present_(std::make_shared<KeyBitmap>(words, range, context)) {
+    if (!with_rows) return;
+    const uint32_t distinct = count_bits(context);
+    gapless_ = distinct == range.span() + 1;
+    const bool unique = distinct == words.size();
+    const bool ascending = is_ascending(words, context);
+    if (unique && ascending) return;
+    first_rows_ = Array<uint32_t>(distinct);
+    if (!unique) duplicates_ = Array<uint32_t>(words.size());
+    if (!unique && !ascending) {
+      for_each_range(distinct, context, [&](size_t begin, size_t end) {
+        std::fill(first_rows_.data() + begin, first_rows_.data() + end, kNoRow);
+      });
+    }
+    for_each_range(words.size(), context, [&](size_t begin, size_t end) {
+      dispatch_word(words.physical(), [&]<class T>() {
+        if (ascending) return link_runs(words.data<T>(), words.size(), begin, end);
+        link_rows(words.slice(begin, end - begin), begin);
+      });
+    });
+  }
+
+  Matches find(const Vector& words) const override {
+    Matches matches;
+    if (!gapless_ || words.validity() || !present_->range().contains(words.range())) {
+      const Array<uint8_t> found = contains(words);
+      const uint32_t count = count_set(found);
+      if (count == 0) return matches;
+      if (count < words.size()) matches.probe_rows = select_set(found);
+    }
+    matches.build_rows = ranks_of(words, matches.probe_rows);
+    if (first_rows_.empty()) return matches;
+    for (uint32_t& row : matches.build_rows) row = first_rows_[row];
+    return matches;
+  }
+
+  Array<uint8_t> contains(const Vector& words) const override {
+    const Array<uint8_t> found(words.size(), 1);
+    if (words.validity()) std::memcpy(found.data(), words.validity(), words.size());
+    if (gapless_) {
+      present_->IntegerSet::keep_members(words, 0, found.data());
+    } else {
+      present_->keep_members(words, 0, found.data());
+    }
+    return found;
+  }
+
+  IntegerSetPtr word_set() const override {
+    return gapless_ ? std::make_shared<const IntegerSet>(present_->range()) : present_;
+  }
+  std::string_view name() const override { return bits_before_.empty() ? "bitmap" : "direct"; }
+
+ private:
+  Ranks ranks() const {
+    return {present_->words().data(), bits_before_.data(),
+            static_cast<uint64_t>(present_->range().min)};
+  }
+
+  /// A parallel prefix sum. Returns the total.
+  uint32_t count_bits(const RunContext& context) {
+    const Array<uint64_t>& words = present_->words();
+    bits_before_ = Array<uint32_t>(words.size());
+    const auto count = [&](size_t begin, size_t end, uint32_t sum) {
+      return vectorized([=, from = words.data(), to = bits_before_.data()]() mutable {
+        for (size_t i = begin; i < end; sum += std::popcount(from[i++])) to[i] = sum;
+        return sum;
+      });
+    };
+    std::vector<uint32_t> totals((words.size() + kMorselRows - 1) / kMorselRows);
+    for_each_range(words.size(), context, [&](size_t begin, size_t end) {
+      totals[begin / kMorselRows] = count(begin, end, 0);
+    });
+    std::inclusive_scan(totals.begin(), totals.end(), totals.begin());
+    for_each_range(words.size(), context, [&](size_t begin, size_t end) {
+      if (begin != 0) count(begin, end, totals[begin / kMorselRows - 1]);
+    });
+    return totals.back();
+  }
+
+  /// For `rows` of `words`, or all of them if it is empty. They must be present.
+  Array<uint32_t> ranks_of(const Vector& words, Rows rows) const {
+    const Array<uint32_t> result(rows.empty() ? words.size() : rows.size());
+    dispatch_word(words.physical(), [&]<class T>() {
+      vectorized([rows, ranks = ranks(), gapless = gapless_, values = words.data<T>(),
+                  to = result.data(), size = result.size()] {
+        if (gapless && rows.empty()) {
+          for (size_t i = 0; i < size; ++i) to[i] = values[i] - ranks.min;
+        } else if (gapless) {
+          for (size_t i = 0; i < size; ++i) to[i] = values[rows[i]] - ranks.min;
+        } else {
+#pragma clang loop vectorize(disable)
+          for (size_t i = 0; i < size; ++i) to[i] = ranks.of(values[rows.empty() ? i : rows[i]]);
+        }
+      });
+    });
+    return result;
+  }
+
+  template <class T>
+  void link_runs(const T* values, size_t size, size_t begin, size_t end) {
+    uint32_t rank = ranks().of(values[begin]);
+    if (begin == 0) first_rows_[0] = 0;
+    for (size_t row = begin; row < end; ++row) {
+      const bool last = row + 1 == size;
+      const bool continues = !last && values[row] == values[row + 1];
+      duplicates_[row] = continues ? row + 1 : kNoRow;
+      if (!continues && !last) first_rows_[++rank] = row + 1;
+    }
+  }
+
+  void link_rows(const Vector& words, uint32_t first_row) {
+    const Selection rows =
+        words.validity() ? select_set({words.validity(), words.size()}) : all_rows(words.size());
+    if (rows.empty()) return;
+    const Array<uint32_t> ranks = ranks_of(words, rows);
+    for (size_t i = 0; i < rows.size(); ++i) {
+      constexpr size_t kAhead = 16;
+      if (i + kAhead < rows.size()) __builtin_prefetch(&first_rows_[ranks[i + kAhead]], 1);
+      const uint32_t row = first_row + rows[i];
+      if (duplicates_.empty()) {
+        first_rows_[ranks[i]] = row;
+      } else {
+        duplicates_[row] =
+            std::atomic_ref(first_rows_[ranks[i]]).exchange(row, std::memory_order_relaxed);
+      }
+    }
+  }
+
+  std::shared_ptr<const KeyBitmap> present_;
+  Array<uint32_t> bits_before_;
+  Array<uint32_t> first_rows_;  ///< By rank. Empty if the rank is the row.
+  bool gapless_ = false;        ///< Every word in the range is present.
+};
+
+}  // namespace
+
+std::unique_ptr<JoinIndex> make_direct_index(const Vector& words, const Range& range,
+                                             bool with_rows, const RunContext& context) {
+  return std::make_unique<DirectIndex>(words, range, with_rows, context);
+}
+
+}  // namespace swathe

@@ -1,0 +1,146 @@
+// A join index for any words: the tagged hash table, sized exactly and filled by all workers.
+//
+// If words repeat, a last pass leaves one row for each word in the table's chains and hangs the
+// others off it, so that a frequent key does not slow the probes for its neighbours.
+#include <bit>
+#include <utility>
+
+#include "exec/join/index.h"
+#include "vector/key.h"
+
+namespace swathe {
+namespace {
+
+constexpr size_t kPrefetchDistance = 16;
+
+class HashIndex final : public JoinIndex {
+ public:
+  HashIndex(const Vector& words, const RunContext& context)
+      : slots_(std::bit_ceil(std::max<size_t>(words.size() + words.size() / 2, 256))),
+        next_(words.size()),
+        hashes_(words.size()),
+        table_{slots_.data(), slots_.size() - 1, next_.data()} {
+    for_each_range(slots_.size(), context, [&](size_t begin, size_t end) {
+      std::fill(slots_.data() + begin, slots_.data() + end, 0);
+    });
+    for_each_range(words.size(), context, [&](size_t begin, size_t end) {
+      insert(words.slice(begin, end - begin), begin);
+    });
+    if (!has_duplicates(context)) return;
+    duplicates_ = Array<uint32_t>(words.size());
+    for_each_range(slots_.size(), context, [&](size_t begin, size_t end) {
+      for (size_t slot = begin; slot < end; ++slot) {
+        prefetch_row(first_in(std::min(slot + kPrefetchDistance, end - 1)));
+        split_off_duplicates(first_in(slot));
+      }
+    });
+  }
+
+  Matches find(const Vector& words) const override {
+    const size_t size = words.size();
+    const Array<uint64_t> hashes = hash_rows({&words, 1}, size);
+    Matches matches{Selection(size), Selection(size)};
+    uint32_t* probe_rows = matches.probe_rows.data();
+    uint32_t* build_rows = matches.build_rows.data();
+    const uint8_t* valid = words.validity();
+    size_t candidates = 0;
+    for (size_t i = 0; i < size; ++i) {
+      prefetch_slot(hashes[std::min(i + kPrefetchDistance, size - 1)]);
+      const uint32_t row = table_.find_chain(hashes[i]);
+      probe_rows[candidates] = i;
+      build_rows[candidates] = row;
+      candidates += (row != kNoRow) & (!valid || valid[i]);
+    }
+    size_t found = 0;
+    for (size_t i = 0; i < candidates; ++i) {
+      prefetch_row(build_rows[std::min(i + kPrefetchDistance, candidates - 1)]);
+      const uint32_t row = first_with(hashes[probe_rows[i]], build_rows[i]);
+      probe_rows[found] = probe_rows[i];
+      build_rows[found] = row;
+      found += row != kNoRow;
+    }
+    matches.probe_rows.resize(found == size ? 0 : found);
+    matches.build_rows.resize(found);
+    return matches;
+  }
+
+  Array<uint8_t> contains(const Vector& words) const override {
+    const Matches matches = find(words);
+    const Array<uint8_t> found(words.size(), matches.size() == words.size());
+    for (const uint32_t row : matches.probe_rows) found[row] = 1;
+    return found;
+  }
+
+  std::string_view name() const override { return "hash"; }
+
+ private:
+  uint32_t first_in(size_t slot) const { return static_cast<uint32_t>(slots_[slot]) - 1; }
+
+  uint32_t first_with(uint64_t hash, uint32_t row) const {
+    while (row != kNoRow && hashes_[row] != hash) row = next_[row];
+    return row;
+  }
+
+  void prefetch_slot(uint64_t hash) const { __builtin_prefetch(&slots_[hash & table_.slot_mask]); }
+
+  void prefetch_row(uint32_t row) const {
+    if (row == kNoRow) return;
+    __builtin_prefetch(&hashes_[row]);
+    __builtin_prefetch(&next_[row]);
+  }
+
+  void insert(const Vector& words, uint32_t first_row) {
+    const size_t size = words.size();
+    const Array<uint64_t> hashes = hash_rows({&words, 1}, size);
+    std::ranges::copy(hashes, hashes_.data() + first_row);
+    for (size_t i = 0; i < size; ++i) {
+      prefetch_slot(hashes[std::min(i + kPrefetchDistance, size - 1)]);
+      if (words.is_null(i)) {
+        next_[first_row + i] = kNoRow;
+      } else {
+        table_.insert(hashes[i], first_row + i);
+      }
+    }
+  }
+
+  bool has_duplicates(const RunContext& context) const {
+    std::atomic<bool> found = false;
+    for_each_range(next_.size(), context, [&](size_t begin, size_t end) {
+      for (size_t row = begin; row < end && !found.load(std::memory_order_relaxed); ++row) {
+        prefetch_row(next_[std::min(row + 4 * kPrefetchDistance, end - 1)]);
+        if (first_with(hashes_[row], next_[row]) != kNoRow) found = true;
+      }
+    });
+    return found;
+  }
+
+  void split_off_duplicates(uint32_t first) {
+    if (first == kNoRow) return;
+    uint32_t last = first;
+    duplicates_[first] = kNoRow;
+    for (uint32_t row = std::exchange(next_[first], kNoRow); row != kNoRow;) {
+      const uint32_t following = std::exchange(next_[row], kNoRow);
+      const uint32_t leader = first_with(hashes_[row], first);
+      if (leader == kNoRow) {
+        duplicates_[row] = kNoRow;
+        next_[std::exchange(last, row)] = row;
+      } else {
+        duplicates_[row] = std::exchange(duplicates_[leader], row);
+      }
+      row = following;
+    }
+  }
+
+  Array<uint64_t> slots_;
+  Array<uint32_t> next_;
+  Array<uint64_t> hashes_;  ///< A word's hash is a bijection, so these stand for the words.
+  TaggedTable table_;
+};
+
+}  // namespace
+
+std::unique_ptr<JoinIndex> make_hash_index(const Vector& words, const RunContext& context) {
+  return std::make_unique<HashIndex>(words, context);
+}
+
+}  // namespace swathe

@@ -1,0 +1,302 @@
+#include "exec/join/probe.h"
+
+#include <utility>
+
+#include "schedule/morsel_queue.h"
+#include "vector/key.h"
+#include "vector/mask.h"
+#include "vector/reshape.h"
+
+namespace swathe {
+namespace {
+
+using Side = JoinColumn::Side;
+
+bool outputs_pairs(JoinKind kind) { return kind <= JoinKind::kFull; }
+
+/// True for the kinds that output probe rows by whether they had a match.
+bool tracks_probe_rows(JoinKind kind) {
+  return kind == JoinKind::kLeft || kind == JoinKind::kFull || kind == JoinKind::kSemi ||
+         kind == JoinKind::kAnti || kind == JoinKind::kMark;
+}
+
+Vector nulls(const JoinColumn& column, uint32_t size) {
+  return Vector::constant(Value::null(column.type), size);
+}
+
+Matches keep_pairs(const Matches& pairs, Mask mask) {
+  if (count_set(mask) == pairs.size()) return pairs;
+  return {pairs.probe_rows.empty() ? select_set(mask) : keep_set(pairs.probe_rows, mask),
+          keep_set(pairs.build_rows, mask)};
+}
+
+class ProbeLane final : public Step::Lane {
+ public:
+  explicit ProbeLane(const ProbePlan& plan) : plan_(plan), table_(*plan.table) {
+    if (plan.conditions) conditions_.emplace(plan.conditions);
+    if (plan.test) test_.emplace(plan.test);
+  }
+
+  void push(Batch batch) override {
+    input_ = std::move(batch);
+    keys_ = pick_columns(input_, plan_.key_positions).columns;
+    firsts_ = {};
+    cursor_ = 0;
+    tail_is_due_ = tracks_probe_rows(plan_.kind);
+    if (tail_is_due_) matched_ = Array<uint8_t>(input_.size, 0);
+    if (plan_.test) unknown_ = Array<uint8_t>(input_.size, 0);
+    if (table_.size() == 0) return;
+    const Vector words = table_.coder().encode(keys_, input_.size);
+    const bool has_conditions = conditions_ || test_;
+    if (!needs_build_rows(plan_.kind, has_conditions) && table_.coder().is_exact()) {
+      matched_ = table_.index().contains(words);
+      return;
+    }
+    firsts_ = table_.index().find(words);
+    if (firsts_.size() != 0 && table_.index().duplicates() && !has_conditions &&
+        !outputs_pairs(plan_.kind)) {
+      settle_by_first_rows();
+    }
+  }
+
+  bool next(Batch& out) override {
+    if (cursor_ < firsts_.size()) {
+      const Matches pairs = keep_matching(next_candidates());
+      record(pairs);
+      out = outputs_pairs(plan_.kind) && pairs.size() != 0 ? combine(pairs, plan_.output) : Batch{};
+      return true;
+    }
+    if (!std::exchange(tail_is_due_, false)) return false;
+    out = plan_.kind == JoinKind::kMark   ? with_mark()
+          : plan_.kind == JoinKind::kSemi ? probe_rows_where(matched_)
+                                          : probe_rows_where(inverted(matched_));
+    return true;
+  }
+
+ private:
+  /// About a batch of pairs with equal words.
+  Matches next_candidates() {
+    const uint32_t* duplicates = table_.index().duplicates();
+    if (!duplicates) {
+      cursor_ = firsts_.size();
+      return firsts_;
+    }
+    const bool one_match_settles = tail_is_due_ && !outputs_pairs(plan_.kind);
+    const uint32_t capacity = plan_.batch_size;
+    Matches pairs{Selection(capacity), Selection(capacity)};
+    uint32_t* probe_rows = pairs.probe_rows.data();
+    uint32_t* build_rows = pairs.build_rows.data();
+    uint32_t size = 0;
+    for (; cursor_ < firsts_.size(); ++cursor_) {
+      const uint32_t probe_row = firsts_.probe_row(cursor_);
+      if (one_match_settles && matched_[probe_row]) continue;
+      uint32_t row = firsts_.build_rows[cursor_];
+      for (; row != kNoRow && size < capacity; row = duplicates[row]) {
+        probe_rows[size] = probe_row;
+        build_rows[size++] = row;
+      }
+      if (row == kNoRow) continue;
+      firsts_.build_rows[cursor_] = row;
+      break;
+    }
+    pairs.probe_rows.resize(size);
+    pairs.build_rows.resize(size);
+    return pairs;
+  }
+
+  /// Without conditions, the build rows of one key all match or none does. So a join that outputs
+  /// no pairs is done with a probe row whose first candidate matches, if that has been marked
+  /// before.
+  void settle_by_first_rows() {
+    Array<uint8_t> settled =
+        table_.coder().is_exact() ? Array<uint8_t>(firsts_.size(), 1) : compare_keys(firsts_);
+    for (uint32_t i = 0; i < firsts_.size(); ++i) {
+      if (!settled[i]) continue;
+      if (tail_is_due_) {
+        matched_[firsts_.probe_row(i)] = 1;
+      } else {
+        settled[i] = !mark(firsts_.build_rows[i]);
+      }
+    }
+    firsts_ = keep_pairs(firsts_, inverted(settled));
+  }
+
+  /// False if the row was marked already. Reading first leaves its cache line shared.
+  bool mark(uint32_t build_row) const {
+    const std::atomic_ref flag(plan_.matched[build_row]);
+    if (flag.load(std::memory_order_relaxed)) return false;
+    flag.store(1, std::memory_order_relaxed);
+    return true;
+  }
+
+  Array<uint8_t> compare_keys(const Matches& pairs) const {
+    const Array<uint8_t> equal(pairs.size(), 1);
+    for (size_t k = 0; k < keys_.size(); ++k) {
+      clear_where_different(fetch_probe(keys_[k], pairs),
+                            gather(table_.keys()[k], pairs.build_rows), equal.data());
+    }
+    return equal;
+  }
+
+  Matches keep_matching(Matches pairs) {
+    if (pairs.size() != 0 && !table_.coder().is_exact()) {
+      pairs = keep_pairs(pairs, compare_keys(pairs));
+    }
+    if (pairs.size() != 0 && conditions_) {
+      const Vector passed = conditions_->test(combine(pairs, plan_.pair_columns));
+      pairs = keep_pairs(pairs, {passed.data<uint8_t>(), pairs.size()});
+    }
+    if (pairs.size() == 0 || !test_) return pairs;
+    const Vector outcome = test_->evaluate(combine(pairs, plan_.pair_columns))[0];
+    if (outcome.validity()) {
+      for (uint32_t i = 0; i < pairs.size(); ++i) {
+        unknown_[pairs.probe_row(i)] |= outcome.is_null(i);
+      }
+    }
+    return keep_pairs(pairs, true_mask(outcome));
+  }
+
+  void record(const Matches& pairs) {
+    if (tail_is_due_) {
+      for (uint32_t i = 0; i < pairs.size(); ++i) matched_[pairs.probe_row(i)] = 1;
+    }
+    if (plan_.matched.empty()) return;
+    for (const uint32_t row : pairs.build_rows) mark(row);
+  }
+
+  static Vector fetch_probe(const Vector& column, const Matches& pairs) {
+    return pairs.probe_rows.empty() ? column : gather(column, pairs.probe_rows);
+  }
+
+  Batch combine(const Matches& pairs, std::span<const JoinColumn> columns) const {
+    Batch batch{pairs.size()};
+    batch.columns.reserve(columns.size());
+    for (const JoinColumn& column : columns) {
+      batch.columns.push_back(column.side == Side::kProbe
+                                  ? fetch_probe(input_.columns[column.position], pairs)
+                                  : table_.fetch(column.position, pairs.build_rows));
+    }
+    return batch;
+  }
+
+  Batch probe_rows_where(Mask mask) const {
+    Batch batch{count_set(mask)};
+    if (batch.size == 0) return batch;
+    const Matches rows{batch.size == input_.size ? Selection() : select_set(mask)};
+    for (const JoinColumn& column : plan_.output) {
+      batch.columns.push_back(column.side == Side::kProbe
+                                  ? fetch_probe(input_.columns[column.position], rows)
+                                  : nulls(column, batch.size));
+    }
+    return batch;
+  }
+
+  Batch with_mark() const {
+    Vector mark = Vector::booleans(matched_);
+    const bool key_may_be_unknown =
+        plan_.key_is_test && table_.size() != 0 && (plan_.build_has_null || keys_[0].validity());
+    if (plan_.test || key_may_be_unknown) {
+      const Array<uint8_t> known(input_.size);
+      for (uint32_t i = 0; i < input_.size; ++i) {
+        const bool unknown = plan_.test ? unknown_[i] : plan_.build_has_null || keys_[0].is_null(i);
+        known[i] = matched_[i] || !unknown;
+      }
+      mark.set_validity(known.memory());
+    }
+    Batch batch{input_.size};
+    for (const JoinColumn& column : plan_.output) {
+      batch.columns.push_back(column.side == Side::kMark ? mark : input_.columns[column.position]);
+    }
+    return batch;
+  }
+
+  const ProbePlan& plan_;
+  const JoinTable& table_;
+  std::optional<Evaluator> conditions_;
+  std::optional<Evaluator> test_;
+
+  Batch input_;
+  std::vector<Vector> keys_;
+  Matches firsts_;  ///< For each probe row, the first build row that is still to be paired with it.
+  uint32_t cursor_ = 0;
+  Array<uint8_t> matched_;
+  Array<uint8_t> unknown_;  ///< Whether the test has been NULL for a probe row.
+  bool tail_is_due_ = false;
+};
+
+class ProbeStep final : public Step {
+ public:
+  explicit ProbeStep(std::shared_ptr<const ProbePlan> plan) : plan_(std::move(plan)) {}
+
+  std::unique_ptr<Lane> make_lane() const override { return std::make_unique<ProbeLane>(*plan_); }
+
+ private:
+  std::shared_ptr<const ProbePlan> plan_;
+};
+
+class RemainderLane final : public Producer::Lane {
+ public:
+  explicit RemainderLane(const ProbePlan& plan) : plan_(plan) {}
+
+  void open(size_t morsel) override {
+    position_ = morsel * kMorselRows;
+    end_ = std::min<size_t>(position_ + kMorselRows, plan_.matched.size());
+  }
+
+  bool next(Batch& out) override {
+    if (position_ == end_) return false;
+    const Mask matched(plan_.matched.data() + position_,
+                       std::min<size_t>(plan_.batch_size, end_ - position_));
+    const Selection rows =
+        plan_.kind == JoinKind::kRightSemi ? select_set(matched) : select_set(inverted(matched));
+    for (uint32_t& row : rows) row += position_;
+    position_ += matched.size();
+    out = {static_cast<uint32_t>(rows.size())};
+    for (const JoinColumn& column : plan_.output) {
+      out.columns.push_back(column.side == Side::kBuild ? plan_.table->fetch(column.position, rows)
+                                                        : nulls(column, out.size));
+    }
+    return true;
+  }
+
+ private:
+  const ProbePlan& plan_;
+  size_t position_ = 0;
+  size_t end_ = 0;
+};
+
+class Remainder final : public Producer {
+ public:
+  explicit Remainder(std::shared_ptr<const ProbePlan> plan) : plan_(std::move(plan)) {}
+
+  size_t morsel_count() const override {
+    return (plan_->matched.size() + kMorselRows - 1) / kMorselRows;
+  }
+  std::unique_ptr<Lane> make_lane() const override {
+    return std::make_unique<RemainderLane>(*plan_);
+  }
+
+ private:
+  std::shared_ptr<const ProbePlan> plan_;
+};
+
+}  // namespace
+
+bool has_remainder(JoinKind kind) {
+  return kind == JoinKind::kRight || kind == JoinKind::kFull || kind == JoinKind::kRightSemi ||
+         kind == JoinKind::kRightAnti;
+}
+
+bool needs_build_rows(JoinKind kind, bool has_conditions) {
+  return has_conditions || outputs_pairs(kind) || has_remainder(kind);
+}
+
+std::shared_ptr<const Step> make_probe_step(std::shared_ptr<const ProbePlan> plan) {
+  return std::make_shared<ProbeStep>(std::move(plan));
+}
+
+std::shared_ptr<const Producer> make_remainder(std::shared_ptr<const ProbePlan> plan) {
+  return std::make_shared<Remainder>(std::move(plan));
+}
+
+}  // namespace swathe

@@ -1,0 +1,47 @@
+// The step that looks rows up in a join's table, and the producer of the build rows that come out
+// on their own afterwards.
+#pragma once
+
+#include "exec/expression_steps.h"
+#include "exec/join/table.h"
+
+namespace swathe {
+
+/// Where a column of a join's output comes from.
+struct JoinColumn {
+  enum class Side : uint8_t { kProbe, kBuild, kMark };
+
+  Side side;
+  size_t position;
+  Type type;
+};
+
+/// What all lanes of a probe share.
+struct ProbePlan {
+  JoinKind kind;
+  std::unique_ptr<const JoinTable> table;
+  std::vector<size_t> key_positions;  ///< In the probe batches.
+  std::vector<JoinColumn> output;
+
+  std::vector<JoinColumn>
+      pair_columns;  ///< The input of both programs, either of which may be null.
+  ProgramPtr conditions;
+  ProgramPtr test;
+  /// The only key is the two sides of an IN, so a miss gives NULL if a NULL is involved.
+  bool key_is_test = false;
+  bool build_has_null = false;
+
+  /// For each build row, whether it has had a match. Only for kinds that output by that.
+  Array<uint8_t> matched;
+  uint32_t batch_size;
+};
+
+/// True for the kinds that output build rows after the probe.
+bool has_remainder(JoinKind kind);
+/// True if the probe must visit matching rows, not just know that there are some.
+bool needs_build_rows(JoinKind kind, bool has_conditions);
+
+std::shared_ptr<const Step> make_probe_step(std::shared_ptr<const ProbePlan> plan);
+std::shared_ptr<const Producer> make_remainder(std::shared_ptr<const ProbePlan> plan);
+
+}  // namespace swathe

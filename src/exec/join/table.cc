@@ -1,0 +1,81 @@
+#include "exec/join/table.h"
+
+#include "schedule/morsel_queue.h"
+#include "vector/concatenate.h"
+#include "vector/reshape.h"
+
+namespace swathe {
+namespace {
+
+/// Text from a table up to this size leaves the join as codes, for later steps to work on.
+constexpr uint32_t kMostDictionaryRows = 1 << 17;
+
+/// Joins batches end to end on all workers.
+Batch concatenate(std::vector<Batch> batches, const RunContext& context) {
+  std::vector<Concatenation> columns;
+  while (columns.size() < batches[0].columns.size()) {
+    std::vector<Vector> parts;
+    parts.reserve(batches.size());
+    for (Batch& batch : batches) parts.push_back(std::move(batch.columns[columns.size()]));
+    columns.emplace_back(std::move(parts));
+  }
+  uint64_t rows = 0;
+  for (const Batch& batch : batches) rows += batch.size;
+  Batch all{checked_row_count(rows)};
+  const size_t tasks = std::min(batches.size(), rows / kMorselRows + 1);
+  context.pool->for_each(tasks, [&](size_t task) {
+    context.cancellation->check();
+    for (size_t i = batches.size() * task / tasks; i < batches.size() * (task + 1) / tasks; ++i) {
+      for (Concatenation& column : columns) column.copy(i);
+    }
+  });
+  for (Concatenation& column : columns) {
+    all.columns.push_back(make_durable(std::move(column).finish()));
+  }
+  return all;
+}
+
+}  // namespace
+
+JoinTable::JoinTable(const Pipeline& input, std::span<const size_t> key_positions,
+                     std::vector<bool> nulls_equal, bool with_rows, const RunContext& context) {
+  std::vector<Batch> batches = collect(input, context);
+  if (batches.empty()) return;
+  rows_ = concatenate(std::move(batches), context);
+  for (const Vector& column : rows_.columns) {
+    const bool as_codes = column.is_flat() && column.physical() == Physical::kString &&
+                          !column.validity() && size() <= kMostDictionaryRows;
+    dictionaries_.push_back(as_codes ? std::make_shared<const Vector>(column) : nullptr);
+  }
+  for (const size_t position : key_positions) keys_.push_back(rows_.columns[position]);
+  coder_.emplace(keys_, std::move(nulls_equal));
+  const Vector words = encode_keys(context);
+  const Range range = coder_->is_exact() ? measure_range(words, context) : Range{};
+  index_ = KeyBitmap::suits(range, size(), context.settings)
+               ? make_direct_index(words, range, with_rows || !coder_->is_exact(), context)
+               : make_hash_index(words, context);
+}
+
+Vector JoinTable::encode_keys(const RunContext& context) const {
+  if (coder_->is_identity()) return coder_->encode(keys_, size());
+  std::vector<Batch> parts((size() + kMorselRows - 1) / kMorselRows);
+  for_each_range(size(), context, [&](size_t begin, size_t end) {
+    const Batch keys = slice({size(), keys_}, begin, end - begin);
+    parts[begin / kMorselRows] = {keys.size, {coder_->encode(keys.columns, keys.size)}};
+  });
+  return concatenate(std::move(parts), context).columns[0];
+}
+
+Vector JoinTable::fetch(size_t column, const Selection& rows) const {
+  if (!dictionaries_[column]) return gather(rows_.columns[column], rows);
+  return Vector::encoded(Vector::view(Physical::kInt32, rows.size(), rows.memory()),
+                         dictionaries_[column]);
+}
+
+std::shared_ptr<BuildKeys> JoinTable::offer_key(size_t key) const {
+  if (!Range::of<int64_t>().contains(keys_[key].range())) return nullptr;
+  return std::make_shared<BuildKeys>(as_words(keys_[key]),
+                                     coder_->is_identity() ? index_->word_set() : nullptr);
+}
+
+}  // namespace swathe

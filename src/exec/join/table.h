@@ -1,0 +1,43 @@
+// A join's build side, in two phases: workers first gather rows on their own, and when their number
+// and range are known, copy them into whole columns and index those.
+#pragma once
+
+#include "exec/join/index.h"
+#include "exec/join/key_coder.h"
+#include "exec/sideways_filter.h"
+
+namespace swathe {
+
+class JoinTable {
+ public:
+  /// Runs `input`, whose columns at `key_positions` are the keys. Unless `with_rows`, the table
+  /// only has to say whether a key is present.
+  JoinTable(const Pipeline& input, std::span<const size_t> key_positions,
+            std::vector<bool> nulls_equal, bool with_rows, const RunContext& context);
+
+  uint32_t size() const { return rows_.size; }
+
+  // The rest is for a table that is not empty.
+
+  const Batch& rows() const { return rows_; }
+  const std::vector<Vector>& keys() const { return keys_; }
+  const JoinKeyCoder& coder() const { return *coder_; }
+  const JoinIndex& index() const { return *index_; }
+
+  /// Some rows of one column.
+  Vector fetch(size_t column, const Selection& rows) const;
+  /// One integer key, for a sideways filter. Null if its values are too wide.
+  std::shared_ptr<BuildKeys> offer_key(size_t key) const;
+
+ private:
+  Vector encode_keys(const RunContext& context) const;
+
+  Batch rows_;
+  std::vector<Vector> keys_;
+  /// By column: the column itself, if its rows are better fetched as codes into it.
+  std::vector<std::shared_ptr<const Vector>> dictionaries_;
+  std::optional<JoinKeyCoder> coder_;
+  std::unique_ptr<JoinIndex> index_;
+};
+
+}  // namespace swathe

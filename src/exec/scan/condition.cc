@@ -1,0 +1,127 @@
+#include "exec/scan/condition.h"
+
+#include <map>
+
+#include "expr/analysis.h"
+
+namespace swathe {
+namespace {
+
+/// `column op constant`, or `column IN (constants)`, as bounds on the column.
+struct Comparison {
+  ColumnId column;
+  Value min;
+  Value max;
+  bool strict = false;
+  bool exact = true;  ///< Every value within the bounds passes.
+};
+
+std::optional<Comparison> in_list_bounds(const Expr& expr) {
+  Comparison bounds{.column = expr.args[0]->id, .exact = false};
+  for (const ExprPtr& item : std::span(expr.args).subspan(1)) {
+    if (item->kind != ExprKind::kConstant || item->type != expr.args[0]->type) return std::nullopt;
+    if (item->value.is_null()) continue;
+    if (bounds.min.is_null() || compare(item->value, bounds.min) < 0) bounds.min = item->value;
+    if (bounds.max.is_null() || compare(item->value, bounds.max) > 0) bounds.max = item->value;
+  }
+  return bounds;
+}
+
+std::optional<Comparison> as_comparison(const Expr& expr) {
+  if (expr.kind != ExprKind::kCall || expr.args.size() < 2) return std::nullopt;
+  const Expr& left = *expr.args[0];
+  const Expr& right = *expr.args[1];
+  if (left.kind != ExprKind::kColumn || left.type.is_nested()) return std::nullopt;
+  if (expr.is_call("in")) return in_list_bounds(expr);
+  if (right.kind != ExprKind::kConstant || right.value.is_null() || right.type != left.type) {
+    return std::nullopt;
+  }
+  const Value& value = right.value;
+  if (expr.is_call("eq")) return Comparison{left.id, value, value};
+  if (expr.is_call("lt") || expr.is_call("le")) {
+    return Comparison{left.id, {}, value, expr.is_call("lt")};
+  }
+  if (expr.is_call("gt") || expr.is_call("ge")) {
+    return Comparison{left.id, value, {}, expr.is_call("gt")};
+  }
+  return std::nullopt;
+}
+
+Range integer_range(const Value& min, const Value& max, bool strict = false) {
+  Range range;
+  if (!min.is_null()) range.min = min.as_integer() + strict;
+  if (!max.is_null()) range.max = max.as_integer() - strict;
+  return range;
+}
+
+const Column& column_of(const Scan& scan, ColumnId id) {
+  return *std::ranges::find(scan.columns, id, &Column::id);
+}
+
+ScanCondition predicate_condition(const Scan& scan, const ExprPtr& predicate,
+                                  const RunContext& context) {
+  ScanCondition condition{.cost = 0.2 + 0.2 * estimate_cost(*predicate)};
+  std::vector<Column> inputs;
+  for (const ColumnId id : columns_of(*predicate)) {
+    inputs.push_back(column_of(scan, id));
+    condition.source_columns.push_back(source_column_of(scan, id));
+  }
+  condition.predicate = compile({predicate}, inputs, context);
+  return condition;
+}
+
+ScanCondition set_condition(size_t source_column, IntegerSetPtr set, bool optional) {
+  const double cost = set->cost();
+  return {{source_column}, std::move(set), nullptr, cost, optional};
+}
+
+}  // namespace
+
+bool ScanConditions::rule_out(const Source& source, size_t split) const {
+  const auto misses_set = [&](const ScanCondition& condition) {
+    if (!condition.set) return false;
+    const SplitBounds held = source.bounds(split, condition.source_columns[0]);
+    return held.all_null || condition.rules_out(integer_range(held.min, held.max));
+  };
+  const auto misses_bounds = [&](const ValueBounds& wanted) {
+    const auto is_below = [](const Value& a, const Value& b) {
+      return !a.is_null() && !b.is_null() && compare(a, b) < 0;
+    };
+    const SplitBounds held = source.bounds(split, wanted.source_column);
+    return held.all_null || is_below(held.max, wanted.min) || is_below(wanted.max, held.min);
+  };
+  return std::ranges::any_of(conditions, misses_set) || std::ranges::any_of(bounds, misses_bounds);
+}
+
+ScanConditions make_scan_conditions(const Scan& scan, const std::vector<ExprPtr>& conjuncts,
+                                    const SidewaysFilters& sideways, const RunContext& context) {
+  ScanConditions result;
+  std::map<size_t, Range> ranges;
+  for (const ExprPtr& conjunct : conjuncts) {
+    if (const std::optional<Comparison> comparison = as_comparison(*conjunct)) {
+      const auto& [id, min, max, strict, exact] = *comparison;
+      const size_t column = source_column_of(scan, id);
+      if (exact && column_of(scan, id).type.is_integer_backed()) {
+        ranges[column] = ranges[column].intersect(integer_range(min, max, strict));
+        continue;
+      }
+      result.bounds.push_back({column, min, max});
+    }
+    result.conditions.push_back(predicate_condition(scan, conjunct, context));
+  }
+  for (const auto& [column, range] : ranges) {
+    result.conditions.push_back(set_condition(column, std::make_shared<IntegerSet>(range), false));
+  }
+  for (const auto& [id, keys, all_or_none] : sideways) {
+    result.conditions.push_back(set_condition(source_column_of(scan, id),
+                                              keys->set_for(scan.source->row_count(), context),
+                                              !all_or_none));
+  }
+  return result;
+}
+
+size_t source_column_of(const Scan& scan, ColumnId id) {
+  return scan.source_columns[&column_of(scan, id) - scan.columns.data()];
+}
+
+}  // namespace swathe

@@ -1,0 +1,44 @@
+// What a scan tests its rows against. No condition can fail, so they may run in any order.
+#pragma once
+
+#include "exec/expression_steps.h"
+#include "exec/sideways_filter.h"
+
+namespace swathe {
+
+/// Either a set that one column's values must be in, or a predicate.
+struct ScanCondition {
+  std::vector<size_t> source_columns;
+  IntegerSetPtr set;
+  ProgramPtr predicate;
+  double cost = 0;        ///< Rough time for one row, in nanoseconds.
+  bool optional = false;  ///< It may be left out for any rows.
+
+  /// True if rows whose values are within `range` can be dropped untested.
+  bool rules_out(const Range& range) const {
+    return (optional || set->is_exact()) && !set->may_overlap(range);
+  }
+};
+
+/// Bounds that a column's value must be within, for skipping splits. A NULL bound is open.
+struct ValueBounds {
+  size_t source_column;
+  Value min;
+  Value max;
+};
+
+struct ScanConditions {
+  std::vector<ScanCondition> conditions;
+  std::vector<ValueBounds> bounds;
+
+  /// True if the source's summary shows that no row of the split can pass.
+  bool rule_out(const Source& source, size_t split) const;
+};
+
+ScanConditions make_scan_conditions(const Scan& scan, const std::vector<ExprPtr>& conjuncts,
+                                    const SidewaysFilters& sideways, const RunContext& context);
+
+/// Where a column of the scan is in its source.
+size_t source_column_of(const Scan& scan, ColumnId id);
+
+}  // namespace swathe
