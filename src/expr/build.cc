@@ -38,8 +38,12 @@ ExprPtr as_condition(ExprPtr operand, std::string_view construct, Span span) {
 
 FunctionPtr resolve_for(std::string_view name, std::span<const ExprPtr> args, Span span) {
   std::vector<Type> types;
-  for (const ExprPtr& arg : args) types.push_back(arg->type);
-  return resolve_function(name, types, span);
+  std::vector<const Value*> literals;
+  for (const ExprPtr& arg : args) {
+    types.push_back(arg->type);
+    literals.push_back(arg->kind == ExprKind::kConstant ? &arg->value : nullptr);
+  }
+  return resolve_function(name, types, span, literals);
 }
 
 /// Casts all to their common type, which is TEXT if all are unknown, and returns it.
