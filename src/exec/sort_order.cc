@@ -1,7 +1,7 @@
 // What is sorted is a word for each row: as many bits of its normalized key as fit, then its
 // number. Sampled splitters cut the words into cache-sized buckets, which workers radix sort
 // independently, so nothing is merged. Rows that tie on a word are sorted again on the key's next
-// bits. A word so frequent that it becomes a splitter has a bucket to itself, and if that is large,
+// bits. A key so frequent that it becomes a splitter has a bucket to itself, and if that is large,
 // all workers go through the same steps for it.
 #include "exec/sort_order.h"
 
@@ -9,14 +9,11 @@
 #include <utility>
 
 #include "exec/sort_radix.h"
-#include "kernel/hash.h"
+#include "exec/sort_splitters.h"
 
 namespace swathe {
 namespace {
 
-constexpr size_t kBucketRows = 12'000;
-constexpr size_t kMostSplitters = 1023;
-constexpr size_t kSamplesPerBucket = 8;
 constexpr size_t kMostRowsAlone = 1 << 16;
 constexpr size_t kEncodedAtOnce = 256;
 
@@ -25,53 +22,6 @@ struct Run {
   size_t begin;
   size_t size;
   uint64_t position;
-};
-
-/// Bucket 2i + 1 is for keys equal to splitter i, and bucket 2i for those between it and the last.
-template <class Word>
-class Splitters {
- public:
-  Splitters(std::span<const Word> words, Word row_mask) : row_mask_(row_mask) {
-    const size_t wanted = std::min(words.size() / kBucketRows, kMostSplitters);
-    std::vector<Word> sample((wanted + 1) * kSamplesPerBucket);
-    for (size_t i = 0; i < sample.size(); ++i) {
-      sample[i] = words[hash_value(static_cast<int64_t>(i)) % words.size()] | row_mask;
-    }
-    std::ranges::sort(sample);
-    for (size_t i = 1; i <= wanted; ++i) keys_.push_back(sample[i * kSamplesPerBucket]);
-    keys_.erase(std::ranges::unique(keys_).begin(), keys_.end());
-    keys_.resize(std::bit_ceil(keys_.size() + 1), ~Word{0});
-  }
-
-  size_t bucket_count() const { return 2 * keys_.size(); }
-
-  void classify(std::span<const Word> words, uint16_t* buckets) const {
-    constexpr size_t kAtOnce = 4;
-    size_t i = 0;
-    for (; i + kAtOnce <= words.size(); i += kAtOnce) search<kAtOnce>(&words[i], buckets + i);
-    for (; i < words.size(); ++i) search<1>(&words[i], buckets + i);
-  }
-
- private:
-  /// Binary searches without branches, in step with one another so that their loads overlap.
-  template <size_t kCount>
-  void search(const Word* words, uint16_t* buckets) const {
-    const Word* keys = keys_.data();
-    size_t below[kCount] = {};
-    for (size_t step = keys_.size() / 2; step > 0; step /= 2) {
-#pragma clang loop unroll(full)
-      for (size_t i = 0; i < kCount; ++i) {
-        below[i] += __builtin_unpredictable(keys[below[i] + step - 1] < words[i]) ? step : 0;
-      }
-    }
-    for (size_t i = 0; i < kCount; ++i) {
-      buckets[i] = 2 * below[i] + (keys[below[i]] == (words[i] | row_mask_));
-    }
-  }
-
-  Word row_mask_;
-  std::vector<Word>
-      keys_;  ///< With all row bits set. A power of two of them, the last one all ones.
 };
 
 template <class Word>
@@ -100,12 +50,14 @@ class Sorter {
   }
 
  private:
+  static constexpr int kWordBits = 8 * sizeof(Word);
+
   Rows rows_of(const Run& run) const { return {order_.data() + run.begin, run.size}; }
   std::span<Word> words_of(const Run& run) const { return {words_.data() + run.begin, run.size}; }
 
   /// Where the key goes on after a word that starts at `position`.
   uint64_t after_word(uint64_t position) const {
-    return std::min<uint64_t>(position + 8 * sizeof(Word) - row_bits_, key_.bit_count());
+    return std::min<uint64_t>(position + kWordBits - row_bits_, key_.bit_count());
   }
 
   void encode(Rows rows, uint64_t position, Word* words) const {
@@ -117,7 +69,7 @@ class Sorter {
       uint64_t bits[kEncodedAtOnce];
       for (uint64_t at = position; at < end;) {
         at += key_.read(some, at, end - at, bits);
-        const uint64_t shift = row_bits_ + end - at;
+        const uint64_t shift = kWordBits - (at - position);
         for (size_t i = 0; i < some.size(); ++i) to[i] |= Word{bits[i]} << shift;
       }
     }
@@ -130,10 +82,10 @@ class Sorter {
 
   /// Sorts a run whose words are in place.
   void finish_alone(Run run) const {
-    RadixSorter<Word> radix(row_bits_);
+    RadixSorter<Word> radix;
     std::vector<Run> ties;
     for (size_t unchecked = 0;; unchecked += run.size) {
-      radix.sort(words_of(run));
+      radix.sort(words_of(run), kWordBits - (after_word(run.position) - run.position));
       store_rows(run);
       find_ties(run, ties);
       do {
@@ -175,7 +127,8 @@ class Sorter {
       tasks_.for_each_chunk(bucket.size, [&](Chunk chunk) {
         store_rows({bucket.begin + chunk.begin, chunk.size()});
       });
-      bucket.position = skip_common_text(rows_of(bucket), after_word(bucket.position));
+      const uint64_t tied_until = std::min(bucket.position + 64, after_word(bucket.position));
+      bucket.position = skip_common_text(rows_of(bucket), tied_until);
       if (bucket.position < key_.bit_count()) large.push_back(bucket);
     }
     tasks_.for_each(small.size(), [&](size_t i) { finish_alone(small[i]); });

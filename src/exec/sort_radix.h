@@ -20,16 +20,14 @@ inline int bit_width(UInt128 x) {
 template <class Word>
 class RadixSorter {
  public:
-  explicit RadixSorter(int row_bits) : row_bits_(row_bits) {}
-
-  /// Words with equal keys must come with their rows ascending.
-  void sort(std::span<Word> words) {
+  /// The keys end above the lowest `row_bits`. Words with equal keys must come in order.
+  void sort(std::span<Word> words, int row_bits) {
     if (std::ranges::is_sorted(words)) return;
     if (words.size() > kSmallBucket) pending_.push_back(words);
     while (!pending_.empty()) {
       const std::span<Word> bucket = pending_.back();
       pending_.pop_back();
-      distribute(bucket);
+      distribute(bucket, row_bits);
     }
     insertion_sort(words);
   }
@@ -38,30 +36,34 @@ class RadixSorter {
   static constexpr size_t kSmallBucket = 16;
   static constexpr int kWidestDigit = 14;
 
-  void distribute(std::span<Word> words) {
+  void distribute(std::span<Word> words, int row_bits) {
     Word min = words[0], max = min;
     for (const Word word : words) min = std::min(min, word), max = std::max(max, word);
-    min = min >> row_bits_ << row_bits_;
+    min = min >> row_bits << row_bits;
     const int span_bits = bit_width(max - min);
-    if (span_bits <= row_bits_) return;
+    if (span_bits <= row_bits) return;
     const int digit_bits = std::min(bit_width(words.size()), kWidestDigit);
-    const int shift = std::max(span_bits - digit_bits, row_bits_);
-    const auto digit = [=](Word word) { return static_cast<uint32_t>((word - min) >> shift); };
+    const int shift = std::max(span_bits - digit_bits, row_bits);
+    if (scratch_.size() < words.size()) {
+      scratch_ = Array<Word>(words.size());
+      digits_ = Array<uint16_t>(words.size());
+    }
 
-    starts_.assign(digit(max) + 1, 0);
+    starts_.assign(static_cast<size_t>((max - min) >> shift) + 1, 0);
     uint32_t* starts = starts_.data();
-    for (const Word word : words) ++starts[digit(word)];
+    uint16_t* digits = digits_.data();
+    for (size_t i = 0; i < words.size(); ++i) ++starts[digits[i] = (words[i] - min) >> shift];
     uint32_t total = 0;
     for (uint32_t& start : starts_) {
       const uint32_t count = start;
-      if (count > kSmallBucket && shift > row_bits_)
+      if (count > kSmallBucket && shift > row_bits) {
         pending_.push_back(words.subspan(total, count));
+      }
       start = total;
       total += count;
     }
-    if (scratch_.size() < words.size()) scratch_ = Array<Word>(words.size());
     Word* scratch = scratch_.data();
-    for (const Word word : words) scratch[starts[digit(word)]++] = word;
+    for (size_t i = 0; i < words.size(); ++i) scratch[starts[digits[i]]++] = words[i];
     std::copy_n(scratch, words.size(), words.data());
   }
 
@@ -74,10 +76,10 @@ class RadixSorter {
     }
   }
 
-  int row_bits_;
   std::vector<std::span<Word>> pending_;
   std::vector<uint32_t> starts_;
   Array<Word> scratch_;
+  Array<uint16_t> digits_;
 };
 
 }  // namespace swathe
