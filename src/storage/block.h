@@ -21,6 +21,8 @@ struct Block {
   int64_t base = 0;
   Owner bytes;
   SplitBounds bounds;
+  /// True for integers without NULLs, each greater than the one before.
+  bool ascends = false;
 
   bool has_nulls() const { return slots.validity() != nullptr; }
 };

@@ -67,6 +67,15 @@ void fill_null_slots(Vector& integers, Int128 filler) {
   });
 }
 
+bool is_ascending(const Vector& integers) {
+  bool ascends = !integers.validity() && integers.range().span() >= integers.size() - 1;
+  dispatch_integer(integers.physical(), [&]<class T>() {
+    const std::span slots(integers.data<T>(), integers.size());
+    ascends = ascends && std::ranges::adjacent_find(slots, std::greater_equal()) == slots.end();
+  });
+  return ascends;
+}
+
 /// Calls `visit` at least once for each value in the slots. Where the range is small, marking the
 /// values first costs much less than visiting every row.
 template <class Visit>
@@ -153,6 +162,7 @@ Block BlockEncoder::pack_integers(Parts parts, uint32_t rows, bool allow_base) {
 Block BlockEncoder::encode_integers(Parts parts, uint32_t rows) {
   Block block = pack_integers(parts, rows, true);
   if (block.bounds.all_null) return block;
+  block.ascends = is_ascending(block.slots);
   block.bounds.min = Value::integer(type_, block.slots.range().min + block.base);
   block.bounds.max = Value::integer(type_, block.slots.range().max + block.base);
   if (Range::of<int64_t>().contains(

@@ -89,7 +89,8 @@ class Series final : public Source {
     return {.range = whole_range(),
             .nullable = false,
             .certain = true,
-            .distinct = static_cast<double>(values_.count)};
+            .distinct = static_cast<double>(values_.count),
+            .unique = true};
   }
 
   Vector sample(size_t) const override {

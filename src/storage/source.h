@@ -20,6 +20,8 @@ struct ColumnStatistics {
   bool certain = false;
   /// An estimate, or 0 if the source has none better than what its sample gives.
   double distinct = 0;
+  /// True if it is certain that no value repeats and none is NULL.
+  bool unique = false;
 };
 
 /// Bounds, in SQL's order, on the values of a split that are not NULL. A NULL bound is unknown.

@@ -44,6 +44,18 @@ class TableReader final : public SplitReader {
   uint32_t size_ = 0;
 };
 
+bool is_ascending(std::span<const RowGroupPtr> groups, size_t column) {
+  const Block* previous = nullptr;
+  for (const RowGroupPtr& group : groups) {
+    const Block& block = group->blocks[column];
+    if (!block.ascends || (previous && compare(previous->bounds.max, block.bounds.min) >= 0)) {
+      return false;
+    }
+    previous = &block;
+  }
+  return true;
+}
+
 SplitBounds unite(const SplitBounds& a, const SplitBounds& b) {
   if (a.all_null || b.all_null) return a.all_null ? b : a;
   SplitBounds both;
@@ -102,6 +114,7 @@ ColumnStatistics Table::statistics(size_t column) const {
       summary.entries ? summary.entries->size() : std::round(summary.sketch.estimate());
   result.distinct = std::min(result.distinct, static_cast<double>(row_count_));
   if (schema_[column].type.is_integer_backed()) {
+    result.unique = is_ascending(groups_, column);
     // Any range holds no values at all, and one that is not empty needs no special care.
     result.range = summary.range.empty() ? Range{0, 0} : summary.range;
     result.distinct = std::min(result.distinct, static_cast<double>(result.range.span()) + 1);
