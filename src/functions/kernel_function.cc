@@ -1,7 +1,6 @@
 #include "functions/kernel_function.h"
 
 #include <bit>
-#include <cstring>
 
 #include "vector/mask.h"
 #include "vector/reshape.h"
@@ -69,17 +68,26 @@ void mark_overflows(const Vector& result, const Range& allowed, Array<Fault>& co
   });
 }
 
-/// Zeroes the slots that faulted. Reports those that were not NULL, and makes them so.
+/// Zeroes the slots that faulted. Reports those that were not NULL, and makes them so. A guard that
+/// masks its rows leaves faults under their NULLs in every batch, so that case must be quick.
 void report_faults(const Array<Fault>& codes, Vector& result, std::vector<RowFault>& faults) {
-  const Array<uint8_t> valid(result.size());
-  const size_t width = width_of(result.physical()), before = faults.size();
-  for (uint32_t i = 0; i < result.size(); ++i) {
-    valid[i] = !result.is_null(i);
-    if (codes[i] == Fault::kNone) continue;
-    std::memset(result.mutable_data<char>() + i * width, 0, width);
-    if (std::exchange(valid[i], 0)) faults.push_back({i, codes[i]});
+  const Array<uint8_t> faulted(result.size());
+  vectorized([from = codes.data(), size = faulted.size(), to = faulted.data()] {
+    for (size_t i = 0; i < size; ++i) to[i] = from[i] != Fault::kNone;
+  });
+  const Selection rows = select_set(faulted);
+  dispatch_width(result.physical(), [&]<class T>() {
+    T* const slots = result.mutable_data<T>();
+    for (const uint32_t row : rows) slots[row] = {};
+  });
+  const size_t before = faults.size();
+  for (const uint32_t row : rows) {
+    if (!result.is_null(row)) faults.push_back({row, codes[row]});
   }
-  if (faults.size() > before) result.set_validity(valid.memory());
+  if (faults.size() == before) return;
+  const Array<uint8_t> valid(result.size(), 1);
+  for (const uint32_t row : rows) valid[row] = 0;
+  result.set_validity(both_valid(result.validity_memory(), valid.memory(), result.size()));
 }
 
 }  // namespace
@@ -289,8 +297,9 @@ Vector KernelFunction::settle_integers(Vector result, const Outcome& outcome, Ar
     return result;
   }
   result.set_range(measure_range(result));
-  if (faulted || !allowed_.contains(result.range())) {
-    mark_overflows(result, allowed_, codes);
+  const bool overflowed = !allowed_.contains(result.range());
+  if (overflowed) mark_overflows(result, allowed_, codes);
+  if (faulted || overflowed) {
     report_faults(codes, result, faults);
     result.set_range(measure_range(result));
   }
