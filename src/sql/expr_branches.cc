@@ -35,8 +35,17 @@ ExprBinder::Exprs ExprBinder::Reused::hold(Exprs row) {
 }
 
 ExprPtr ExprBinder::Reused::around(ExprPtr body, Span span) const {
+  // Profiles show the construct's name once: on its CASE if it has one, or else on its first LET.
+  const bool is_case = body->kind == ExprKind::kCase;
+  if (is_case) {
+    auto named = std::make_shared<Expr>(*body);
+    named->name = written_as_;
+    body = std::move(named);
+  }
   for (auto let = lets_.rbegin(); let != lets_.rend(); ++let) {
-    body = make_let(let->column.id, let->expr, std::move(body), written_as_, span);
+    const bool takes_name = !is_case && let + 1 == lets_.rend();
+    body =
+        make_let(let->column.id, let->expr, std::move(body), takes_name ? written_as_ : "", span);
   }
   return body;
 }
