@@ -5,7 +5,7 @@
 #include <mutex>
 #include <utility>
 
-#include "io/arrow/import.h"
+#include "io/arrow/batch.h"
 #include "io/pieces.h"
 #include "storage/sample.h"
 #include "vector/arrow_abi.h"
@@ -19,17 +19,6 @@ constexpr uint64_t kSplitRows = 128 << 10;
 /// A window ends where a batch does, to stay free of copies, unless that leaves it smaller than
 /// this.
 constexpr uint64_t kLeastWindow = 1024;
-
-/// One of Arrow's C structs, released when this goes.
-template <class T>
-struct Held : T {
-  explicit Held(const T& taken = {}) : T(taken) {}
-  ~Held() {
-    if (this->release) this->release(this);
-  }
-  Held(const Held&) = delete;
-  Held& operator=(const Held&) = delete;
-};
 
 /// A vector, or the like, that is made when it is first needed.
 template <class T>
@@ -78,11 +67,6 @@ struct Piece {
     return import_encoded(format, array, rows, dictionary, chunk.batch);
   }
 };
-
-bool same_memory(const ArrowArray& a, const ArrowArray& b) {
-  return a.offset == b.offset && a.length == b.length &&
-         std::equal(a.buffers, a.buffers + a.n_buffers, b.buffers, b.buffers + b.n_buffers);
-}
 
 void check_status(ArrowArrayStream& stream, int status) {
   if (status == 0) return;
@@ -142,10 +126,7 @@ class ArrowSource final : public Source, public std::enable_shared_from_this<Arr
     const ArrowFormat& format = formats_[column];
     if (rows && rows->empty()) return Vector::from_values(format.type, {});
     try {
-      if (format.layout == Layout::kUnsupported) {
-        throw SqlError(ErrorCode::kNotSupported, "{} (Arrow format \"{}\") is not supported",
-                       format.text.starts_with('+') ? "its nested type" : "its type", format.text);
-      }
+      check_supported(format);
       return read_pieces(begin, size, rows,
                          [&](uint64_t row) { return Piece{chunk_at(row), column, format}; });
     } catch (const SqlError& error) {
@@ -168,19 +149,11 @@ class ArrowSource final : public Source, public std::enable_shared_from_this<Arr
   }
 
   void add_chunk(const std::shared_ptr<const ArrowArray>& batch) {
-    const auto mismatch = [] {
-      return SqlError(ErrorCode::kCorruptData, "an Arrow batch does not match its stream's schema");
-    };
-    if (!std::cmp_equal(batch->n_children, schema_.size())) throw mismatch();
-    if (batch->null_count > 0) {
-      throw SqlError(ErrorCode::kNotSupported, "whole rows of the Arrow stream are NULL");
-    }
+    check_batch(formats_, *batch);
     Chunk chunk{batch, row_count()};
     chunk.dictionaries.resize(schema_.size());
     for (size_t i = 0; i < schema_.size(); ++i) {
       const ArrowArray& array = *batch->children[i];
-      if (array.length < batch->offset + batch->length) throw mismatch();
-      if (formats_[i].codes.has_value() != (array.dictionary != nullptr)) throw mismatch();
       if (!array.dictionary) continue;
       const bool same =
           !chunks_.empty() &&
