@@ -1,0 +1,2 @@
+add_executable(guard_strategies guard_strategies.cc)
+target_link_libraries(guard_strategies PRIVATE swathe_expr)
