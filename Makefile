@@ -34,6 +34,9 @@ test: build $(call installed,data test) ## Run every test
 	ctest --test-dir build/release -j $(JOBS) --output-on-failure
 	$(BIN)/python -m pytest -q $(ARGS)
 
+fuzz: build $(call installed,test) ## Compare random queries with the reference engine, for 10 minutes
+	PYTHONPATH=$(PYTHONPATH):tests $(BIN)/python -m fuzz $(ARGS)
+
 bench: build $(call installed,data bench) ## Time swathe beside other engines; try ARGS=--help
 	$(BIN)/python -m bench $(ARGS)
 
@@ -61,7 +64,7 @@ clean: ## Remove what was built
 help:
 	@sed -n 's/^\([a-z]*\):.*## /\1\t/p' Makefile
 
-SOURCES := find include python shell src tests -name '*.cc' -o -name '*.h'
+SOURCES := find bench examples include python shell src tests -name '*.cc' -o -name '*.h'
 
 system-packages:
 	@scripts/install-system-packages

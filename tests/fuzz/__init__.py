@@ -1,0 +1,1 @@
+"""Differential fuzzing: random queries on the real engine against the reference engine."""

@@ -1,0 +1,200 @@
+"""Random queries whose results SQL defines fully, apart from the order of unsorted rows."""
+
+import random
+from itertools import count
+from typing import NamedTuple
+
+from .data import COLUMNS
+from .expressions import COMPARISONS, KINDS, Expressions
+from .text import Sql, joined, sql
+
+TABLES = ["a", "b", "c"]
+JOINS = ["JOIN", "JOIN", "JOIN", "LEFT JOIN", "LEFT JOIN", "RIGHT JOIN", "FULL JOIN"]
+NOTHING = sql("optional", "")
+
+# Sums of floats are left out, because they depend on the order of the rows.
+AGGREGATES = {
+    "int": ["count({})", "count(DISTINCT {})", "min({})", "max({})", "CAST(sum({}) AS BIGINT)"],
+    "decimal": ["sum({})", "sum(DISTINCT {})", "min({})", "max({})"],
+    "bool": ["bool_and({})", "bool_or({})"],
+}
+
+
+class Case(NamedTuple):
+    query: Sql
+    ordered: bool
+
+
+class Relation(NamedTuple):
+    text: Sql
+    columns: list[Sql]
+
+
+def table_columns(alias: str) -> list[Sql]:
+    kinds = {"id": "int"} | {name: domain.kind for name, domain in COLUMNS.items()}
+    return [sql(kind, f"{alias}.{name}") for name, kind in kinds.items()]
+
+
+def expression_case(rng: random.Random) -> Case:
+    """A scan of one table, which keeps its order."""
+    columns = table_columns("a")
+    maker = Expressions(rng, rng.sample(columns, rng.choice([1, 2, 4, len(columns)])))
+    where = sql("optional", " WHERE {}", maker.conjunction(3)) if rng.random() < 0.5 else NOTHING
+    items = [
+        sql("optional", ", {}", maker.make(rng.choice(KINDS), rng.randint(1, 4)))
+        for _ in range(rng.randint(1, 3))
+    ]
+    limit = sql("optional", f" LIMIT {rng.randint(1, 9)}") if rng.random() < 0.1 else NOTHING
+    return Case(sql("query", "SELECT id{} FROM a{}{}", joined("", items), where, limit), True)
+
+
+def query_case(rng: random.Random) -> Case:
+    maker = Queries(rng)
+    kinds = rng.choices(KINDS, k=rng.randint(1, 3))
+    prefix = maker.common_table() if rng.random() < 0.15 else NOTHING
+    query = maker.query(kinds, [], 2)
+    if rng.random() < 0.25:
+        return Case(sql("query", "{}{}" + maker.order_by(kinds), prefix, query), True)
+    return Case(sql("query", "{}{}", prefix, query), False)
+
+
+class Queries:
+    def __init__(self, rng: random.Random) -> None:
+        self.rng = rng
+        self.aliases = (f"t{i}" for i in count())
+        self.common_kinds: list[str] = []
+
+    def maybe(self, chance: float) -> bool:
+        return self.rng.random() < chance
+
+    def common_table(self) -> Sql:
+        kinds = ["int", *self.rng.choices(KINDS, k=2)]
+        text = sql("optional", "WITH common AS ({}) ", self.query(kinds, [], 1))
+        self.common_kinds = kinds
+        return text
+
+    def order_by(self, kinds: list[str]) -> str:
+        """By every column, so that a LIMIT keeps known rows."""
+        ways = ["", " DESC", " NULLS FIRST", " DESC NULLS LAST"]
+        positions = self.rng.sample(range(1, len(kinds) + 1), len(kinds))
+        keys = ", ".join(f"{i}{self.rng.choice(ways)}" for i in positions)
+        return f" ORDER BY {keys}" + self.rng.choice(
+            ["", " LIMIT 1", " LIMIT 4", " LIMIT 3 OFFSET 2"]
+        )
+
+    def query(self, kinds: list[str], outer: list[Sql], depth: int) -> Sql:
+        """Its columns are named c0, c1 and so on. It may read the `outer` columns."""
+        if depth == 0 or not self.maybe(0.1):
+            return self.select(kinds, outer, depth)
+        operator = self.rng.choice(["UNION ALL", "UNION ALL", "UNION", "INTERSECT", "EXCEPT"])
+        arms = (self.select(kinds, outer, depth - 1) for _ in range(2))
+        return sql("query", f"{{}} {operator} {{}}", *arms)
+
+    def select(self, kinds: list[str], outer: list[Sql], depth: int) -> Sql:
+        source = self.from_clause(outer, depth)
+        maker = self.expressions(source.columns + outer, depth)
+        conjuncts = [self.link(source.columns, outer)] if outer and self.maybe(0.8) else []
+        if self.maybe(0.6):
+            conjuncts.insert(self.rng.randint(0, 1), maker.conjunction(2))
+        where = sql("optional", " WHERE {}", joined(" AND ", conjuncts, "bool"))
+        grouping = NOTHING
+        if self.maybe(0.3):
+            maker, grouping = self.grouping(source.columns, kinds, outer, depth)
+        items = [
+            sql("item", f"{{}} AS c{i}", maker.make(kind, self.rng.choice([0, 0, 1, 2])))
+            for i, kind in enumerate(kinds)
+        ]
+        template = f"SELECT {'DISTINCT ' if self.maybe(0.1) else ''}{{}} FROM {{}}{{}}{{}}"
+        clauses = source.text, where if conjuncts else NOTHING, grouping
+        return sql("query", template, joined(", ", items), *clauses)
+
+    def grouping(
+        self, columns: list[Sql], kinds: list[str], outer: list[Sql], depth: int
+    ) -> tuple[Expressions, Sql]:
+        keys = self.rng.sample(columns, min(len(columns), self.rng.choice([0, 1, 1, 2])))
+        calls = [self.aggregate(kind, columns) for kind in kinds]
+        maker = self.expressions([*keys, *calls, sql("int", "count(*)")], depth, keys + outer)
+        group_by = " GROUP BY " + ", ".join(map(str, keys)) if keys else ""
+        having = sql("optional", " HAVING {}", maker.conjunction(2)) if self.maybe(0.3) else NOTHING
+        return maker, sql("clause", group_by + "{}", having)
+
+    def aggregate(self, kind: str, columns: list[Sql]) -> Sql:
+        maker = Expressions(self.rng, columns)
+        template = self.rng.choice(AGGREGATES.get(kind, ["min({})", "max({})"]))
+        argument = maker.make(kind, self.rng.choice([0, 1, 2]))
+        if kind == "float" and self.maybe(0.5):
+            template, argument = "avg({})", maker.make("int", 1)
+        if template.endswith("({})") and self.maybe(0.4):
+            return sql(kind, template + " FILTER (WHERE {})", argument, maker.conjunction(1))
+        return sql(kind, template, argument)
+
+    def expressions(
+        self, columns: list[Sql], depth: int, visible: list[Sql] | None = None
+    ) -> Expressions:
+        """`visible` is what their subqueries may read, if that is not `columns`."""
+        if depth == 0:
+            return Expressions(self.rng, columns)
+        outer = columns if visible is None else visible
+        return Expressions(self.rng, columns, lambda k: self.subquery(k, columns, outer, depth - 1))
+
+    def subquery(self, kind: str, columns: list[Sql], outer: list[Sql], depth: int) -> Sql:
+        outer = outer if self.maybe(0.75) else []
+        if kind == "bool" and self.maybe(0.4):
+            template = self.rng.choice(["EXISTS ({})", "(NOT EXISTS ({}))"])
+            return sql(kind, template, self.query(["int"], outer, depth))
+        if kind == "bool":
+            of = self.rng.choice(KINDS)
+            comparison = self.rng.choice(COMPARISONS)
+            test = self.rng.choice(["IN", "NOT IN", f"{comparison} ANY", f"{comparison} ALL"])
+            operand = Expressions(self.rng, columns).make(of, 1)
+            return sql(kind, f"({{}} {test} ({{}}))", operand, self.query([of], outer, depth))
+        template = self.rng.choice(
+            ["({})", "({} ORDER BY 1 LIMIT 1)", "(SELECT max(c0) FROM ({}) AS rows_found)"]
+            + ["(SELECT count(c0) FROM ({}) AS rows_found)"] * (kind == "int")
+        )
+        return sql(kind, template, self.query([kind], outer, depth))
+
+    def link(self, left: list[Sql], right: list[Sql]) -> Sql:
+        kind = self.rng.choice(["int"] * 4 + KINDS)
+        sides = (
+            Expressions(self.rng, columns).make(kind, self.rng.choice([0, 0, 0, 1]))
+            for columns in (left, right)
+        )
+        operator = self.rng.choice(["="] * 8 + ["IS NOT DISTINCT FROM", "<", "<>"])
+        return sql("bool", f"({{}} {operator} {{}})", *sides)
+
+    def from_clause(self, outer: list[Sql], depth: int) -> Relation:
+        text, columns = self.relation(outer, depth)
+        for _ in range(self.rng.choice([[0, 0, 0, 1], [0, 0, 1], [0, 1, 1, 2]][depth])):
+            join = self.rng.choice([*JOINS, "CROSS JOIN", "SEMI JOIN", "ANTI JOIN"])
+            lateral = depth > 0 and join in ("JOIN", "LEFT JOIN") and self.maybe(0.15)
+            right = self.derived(outer + columns, depth, "LATERAL ") if lateral else None
+            right = right or self.relation(outer, depth)
+            conjuncts = [
+                self.link(columns, right.columns) for _ in range(self.rng.choice([1, 1, 2]))
+            ]
+            if self.maybe(0.4):
+                maker = Expressions(self.rng, columns + right.columns + outer)
+                conjuncts.insert(self.rng.randint(0, 1), maker.make("bool", 2))
+            on = joined(" AND ", conjuncts, "bool")
+            ending = "" if join == "CROSS JOIN" else " ON {}"
+            text = sql("from", f"{{}} {join} {{}}{ending}", text, right.text, on)
+            if join not in ("SEMI JOIN", "ANTI JOIN"):
+                columns = columns + right.columns
+        return Relation(text, columns)
+
+    def relation(self, outer: list[Sql], depth: int) -> Relation:
+        if depth > 0 and self.maybe(0.25):
+            return self.derived(outer, depth, "")
+        alias = next(self.aliases)
+        if self.common_kinds and self.maybe(0.5):
+            columns = [sql(kind, f"{alias}.c{i}") for i, kind in enumerate(self.common_kinds)]
+            return Relation(sql("from", f"common AS {alias}"), columns)
+        return Relation(sql("from", f"{self.rng.choice(TABLES)} AS {alias}"), table_columns(alias))
+
+    def derived(self, outer: list[Sql], depth: int, prefix: str) -> Relation:
+        alias = next(self.aliases)
+        kinds = ["int", *self.rng.choices(KINDS, k=2)]
+        order = self.order_by(kinds) if self.maybe(0.15) else ""
+        text = sql("from", f"{prefix}({{}}{order}) AS {alias}", self.query(kinds, outer, depth - 1))
+        return Relation(text, [sql(kind, f"{alias}.c{i}") for i, kind in enumerate(kinds)])
