@@ -4,5 +4,6 @@
 #include "swathe/database.h"
 #include "swathe/datum.h"
 #include "swathe/error.h"
+#include "swathe/expr_set.h"
 #include "swathe/result.h"
 #include "swathe/terminal.h"

@@ -7,6 +7,7 @@
 
 #include "arrow_stream.h"
 #include "gil.h"
+#include "listener.h"
 #include "objects.h"
 
 namespace swathe::python {
@@ -114,6 +115,7 @@ void define(nb::module_& module) {
   nb::register_exception_translator(translate);
   import_value_types();
   module.attr("version") = version();
+  module.def("set_listening", set_listening);
 
   nb::class_<NativeResult>(module, "Result")
       .def_prop_ro("returns_rows", &NativeResult::returns_rows)

@@ -20,6 +20,7 @@ from ._errors import (
     ProgrammingError,
     Warning,
 )
+from ._listeners import ExprStats, register_expr_set_listener, unregister_expr_set_listener
 from ._result import Result
 
 __version__: str = _native.version
@@ -34,6 +35,7 @@ __all__ = [
     "DataError",
     "DatabaseError",
     "Error",
+    "ExprStats",
     "IntegrityError",
     "InterfaceError",
     "InternalError",
@@ -45,5 +47,7 @@ __all__ = [
     "apilevel",
     "connect",
     "paramstyle",
+    "register_expr_set_listener",
     "threadsafety",
+    "unregister_expr_set_listener",
 ]

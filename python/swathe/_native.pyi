@@ -2,6 +2,8 @@ from typing import Any
 
 version: str
 
+def set_listening(listening: bool, /) -> None: ...
+
 class Result:
     @property
     def returns_rows(self) -> bool: ...

@@ -18,8 +18,9 @@ std::optional<Strategy> preferred_by(GuardStrategy setting) {
 struct ExprProgram::Parts {
   const Code code;
   const std::optional<Strategy> preferred;
-  const ProgramObserver observer;
-  const bool profiled;
+  const Profiling profiling;
+  const bool profiled =
+      profiling == Profiling::kOn || (profiling == Profiling::kIfObserved && program_observer());
 
   std::mutex mutex;
   std::list<Tally> tallies;  ///< One for each evaluator that there has been, if profiled.
@@ -36,15 +37,17 @@ ExprProgram::ExprProgram(std::vector<ExprPtr> exprs, std::span<const ColumnId> l
     : ExprProgram(std::move(exprs), layout, preferred_by(strategy), profiling) {}
 
 ExprProgram::ExprProgram(std::vector<ExprPtr> exprs, std::span<const ColumnId> layout,
-                         std::optional<Strategy> preferred, Profiling profiling) {
-  const ProgramObserver observer = profiling == Profiling::kOff ? nullptr : program_observer();
-  parts_.reset(new Parts{compile(std::move(exprs), layout), preferred, observer,
-                         profiling == Profiling::kOn || observer != nullptr});
-}
+                         std::optional<Strategy> preferred, Profiling profiling)
+    : parts_(new Parts{compile(std::move(exprs), layout), preferred, profiling}) {}
 
 ExprProgram::~ExprProgram() {
-  if (parts_->observer && std::ranges::any_of(parts_->tallies, &Tally::used)) {
-    parts_->observer(profile());
+  const ProgramObserver observer = program_observer();
+  const bool has_run = std::ranges::any_of(parts_->tallies, &Tally::used);
+  if (!observer || (!has_run && parts_->profiling != Profiling::kOn)) return;
+  try {
+    observer(profile());
+  } catch (
+      const std::exception&) {  // NOLINT(bugprone-empty-catch): a report is no reason to abort.
   }
 }
 

@@ -47,11 +47,11 @@ struct ExprProfile {
 /// empty line between trees.
 std::string to_string(std::span<const ExprProfile> trees);
 
-/// Receives the profile of each program that has seen a batch, when the program is destroyed and on
-/// the thread that destroys it.
-using ProgramObserver = void (*)(std::span<const ExprProfile> trees) noexcept;
+/// Receives the profile of each program that has one, when the program is destroyed and on the
+/// thread that destroys it.
+using ProgramObserver = void (*)(std::span<const ExprProfile> trees);
 
-/// Sets the process's one observer, or with null removes it. It hears of programs made from now on.
+/// Sets the process's one observer, or with null removes it.
 void observe_programs(ProgramObserver observer);
 ProgramObserver program_observer();
 
