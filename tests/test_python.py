@@ -92,7 +92,7 @@ def test_date_that_python_cannot_hold(con: Connection) -> None:
 
 def test_cursor_reads_each_row_once_across_batches(con: Connection) -> None:
     cursor = con.execute("SET batch_size = 4;" + series(11))
-    assert cursor.description[0][:2] == ("i", "BIGINT")
+    assert cursor.description[0][:2] == ("i", "INTEGER")
     assert cursor.fetchone() == (1,)
     assert cursor.fetchmany() == [(2,)]
     assert cursor.fetchmany(4) == [(3,), (4,), (5,), (6,)]
@@ -122,10 +122,10 @@ def test_result_can_be_read_again_and_keeps_its_snapshot(con: Connection) -> Non
     con.execute("CREATE TABLE t AS " + series(2))
     result = con.sql("SELECT i FROM t")
     con.execute("INSERT INTO t VALUES (3); DROP TABLE t")
-    assert (result.columns, result.types) == (["i"], ["BIGINT"])
+    assert (result.columns, result.types) == (["i"], ["INTEGER"])
     assert result.fetchone() == (1,)
     assert result.fetchall() == list(result) == [(1,), (2,)]
-    assert pa.table(result) == result.arrow() == pa.table({"i": [1, 2]})
+    assert pa.table(result) == result.arrow() == pa.table({"i": pa.array([1, 2], pa.int32())})
 
 
 def test_syntax_error_anywhere_keeps_a_script_from_starting(con: Connection) -> None:

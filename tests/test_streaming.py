@@ -8,7 +8,7 @@ import signal
 import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from threading import Timer
 
 import pyarrow as pa
@@ -41,7 +41,7 @@ def soon(action: Callable[[], object]) -> Iterator[None]:
 
 def test_result_far_larger_than_the_memory_limit_streams_in_order(con: Connection) -> None:
     count = 50_000_000
-    result = con.sql(f"SELECT i * 100000 FROM generate_series(1, {count}) AS g(i)")
+    result = con.sql(f"SELECT i::bigint * 100000 FROM generate_series(1, {count}) AS g(i)")
     seen = 0
     for batch in pa.RecordBatchReader.from_stream(result):
         assert batch[0][0].as_py() == (seen + 1) * 100000
@@ -80,7 +80,7 @@ def test_query_beyond_the_memory_limit_fails_and_frees_what_it_took(con: Connect
         (f"SELECT sum(i) FROM (SELECT i FROM {ENDLESS} LIMIT 4) s", [10]),
         (f"SELECT k FROM {ENDLESS} JOIN (VALUES (5)) v(k) ON i % 10 = k LIMIT 2", [5, 5]),
         (f"SELECT 1 FROM {ENDLESS} UNION ALL SELECT 1 FROM {ENDLESS} LIMIT 1", [1]),
-        (f"SELECT EXISTS (SELECT FROM {ENDLESS} WHERE i > 5)", [True]),
+        (f"SELECT EXISTS (SELECT 1 FROM {ENDLESS} WHERE i > 5)", [True]),
     ],
 )
 def test_limit_stops_its_source(con: Connection, sql: str, rows: list[int]) -> None:
@@ -117,7 +117,13 @@ def test_statement_timeout(con: Connection) -> None:
         con.execute(f"SET statement_timeout = '50ms'; {SLOW}")
 
 
-@pytest.mark.parametrize("read", [swathe.Result.fetchall, swathe.Result.arrow, pa.table])
+def read_stream(result: swathe.Result) -> None:
+    """pyarrow reports the cancelled query, and Python raises at its next chance after that."""
+    with suppress(pa.ArrowInvalid):
+        pa.table(result)
+
+
+@pytest.mark.parametrize("read", [swathe.Result.fetchall, swathe.Result.arrow, read_stream])
 def test_ctrl_c_raises_keyboard_interrupt(con: Connection, read: Callable) -> None:
     """The first rows come at once, so it is the reader that waits."""
     start = time.monotonic()

@@ -26,7 +26,7 @@ constexpr const char* kQueries[] = {
 Database load(const Database::Options& options) {
   Database database(options);
   database.connect().execute(
-      "CREATE TABLE t AS SELECT i, i % 97 AS k, i * 1000003 AS wide, "
+      "CREATE TABLE t AS SELECT i, i % 97 AS k, i::bigint * 1000003 AS wide, "
       "'name ' || (i % 1000)::text AS s FROM generate_series(1, 600000) AS g(i)");
   return database;
 }
