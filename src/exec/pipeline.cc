@@ -5,6 +5,7 @@
 
 #include "exec/branch_lane.h"
 #include "schedule/morsel_queue.h"
+#include "vector/concatenate.h"
 #include "vector/reshape.h"
 
 namespace swathe {
@@ -198,6 +199,28 @@ std::vector<Batch> collect(const Pipeline& pipeline, const RunContext& context) 
   Collector collector;
   run_pipeline(pipeline, collector, context);
   return std::move(collector).in_order();
+}
+
+// Going column by column keeps the peak near the size of the data.
+Batch concatenate(std::vector<Batch> batches, const RunContext& context) {
+  if (batches.empty()) return {};
+  uint64_t rows = 0;
+  for (const Batch& batch : batches) rows += batch.size;
+  Batch all{checked_row_count(rows)};
+  const size_t tasks = std::min(batches.size(), rows / kMorselRows + 1);
+  while (all.columns.size() < batches[0].columns.size()) {
+    std::vector<Vector> parts;
+    parts.reserve(batches.size());
+    for (Batch& batch : batches) parts.push_back(std::move(batch.columns[all.columns.size()]));
+    Concatenation column(std::move(parts));
+    context.pool->for_each(tasks, [&](size_t task) {
+      context.cancellation->check();
+      const size_t end = batches.size() * (task + 1) / tasks;
+      for (size_t part = batches.size() * task / tasks; part < end; ++part) column.copy(part);
+    });
+    all.columns.push_back(std::move(column).finish());
+  }
+  return all;
 }
 
 void for_each_range(size_t size, const RunContext& context,

@@ -106,6 +106,9 @@ void run_pipeline(const Pipeline& pipeline, Sink& sink, const RunContext& contex
 /// The pipeline's batches, in order. Their strings are their own.
 std::vector<Batch> collect(const Pipeline& pipeline, const RunContext& context);
 
+/// Joins batches end to end on all workers. Of no batches it makes one without columns.
+Batch concatenate(std::vector<Batch> batches, const RunContext& context);
+
 /// Calls `task(begin, end)` on the workers for ranges that cover [0, size).
 void for_each_range(size_t size, const RunContext& context,
                     const std::function<void(size_t, size_t)>& task);

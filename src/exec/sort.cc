@@ -2,12 +2,8 @@
 // are gathered a batch at a time as the next pipeline asks for them.
 #include "exec/sort.h"
 
-#include <map>
-#include <mutex>
-
 #include "exec/sort_order.h"
 #include "exec/sort_top.h"
-#include "vector/concatenate.h"
 #include "vector/key.h"
 #include "vector/mask.h"
 #include "vector/reshape.h"
@@ -17,62 +13,6 @@ namespace {
 
 /// Beyond this, sorting candidates again and again costs more than sorting everything once.
 constexpr uint64_t kLargestTop = 1 << 17;
-
-class CollectingSink final : public Sink {
- public:
-  std::unique_ptr<Lane> make_lane() override { return std::make_unique<CollectingLane>(*this); }
-
-  std::vector<Batch> take_in_order() {
-    std::vector<Batch> all;
-    for (auto& [morsel, batches] : morsels_) std::ranges::move(batches, std::back_inserter(all));
-    return all;
-  }
-
- private:
-  using BatchesByMorsel = std::map<MorselId, std::vector<Batch>>;
-
-  class CollectingLane final : public Lane {
-   public:
-    explicit CollectingLane(CollectingSink& sink) : sink_(sink) {}
-    void begin_morsel(MorselId morsel, uint32_t /*node*/) override { morsel_ = morsel; }
-    void consume(Batch batch) override { morsels_[morsel_].push_back(own_strings(batch)); }
-    void finish() override {
-      const std::lock_guard lock(sink_.mutex_);
-      sink_.morsels_.merge(morsels_);
-    }
-
-   private:
-    CollectingSink& sink_;
-    MorselId morsel_;
-    BatchesByMorsel morsels_;
-  };
-
-  std::mutex mutex_;
-  BatchesByMorsel morsels_;
-};
-
-/// Runs `input` into one batch. Going column by column keeps the peak near the data's size.
-Batch collect(const Pipeline& input, const RunContext& context, const SortTasks& tasks) {
-  CollectingSink sink;
-  run_pipeline(input, sink, context);
-  std::vector<Batch> batches = sink.take_in_order();
-  if (batches.empty()) return {};
-  uint64_t size = 0;
-  for (const Batch& batch : batches) size += batch.size;
-  Batch all{static_cast<uint32_t>(size)};
-  const size_t task_count = std::min(batches.size(), chunk_count(size));
-  for (size_t column = 0; column < input.columns.size(); ++column) {
-    std::vector<Vector> parts;
-    for (Batch& batch : batches) parts.push_back(std::move(batch.columns[column]));
-    Concatenation whole(std::move(parts));
-    tasks.for_each(task_count, [&](size_t task) {
-      const size_t end = (task + 1) * batches.size() / task_count;
-      for (size_t part = task * batches.size() / task_count; part < end; ++part) whole.copy(part);
-    });
-    all.columns.push_back(std::move(whole).finish());
-  }
-  return all;
-}
 
 /// Rows of a batch in some order. Each morsel is a part of that order.
 struct Arrangement {
@@ -178,7 +118,7 @@ void limit_groups(Arrangement& sorted, std::span<const OrderColumn> group, const
 Arrangement sort_all(const Pipeline& input, std::span<const OrderColumn> order,
                      const RunContext& context) {
   const SortTasks tasks{context.pool.get(), *context.cancellation};
-  Arrangement sorted{collect(input, context, tasks)};
+  Arrangement sorted{concatenate(collect(input, context), context)};
   if (sorted.rows.size != 0) sorted.order = sort_order(sorted.rows, order, tasks);
   return sorted;
 }

@@ -10,39 +10,14 @@ namespace {
 /// Text from a table up to this size leaves the join as codes, for later steps to work on.
 constexpr uint32_t kMostDictionaryRows = 1 << 17;
 
-/// Joins batches end to end on all workers.
-Batch concatenate(std::vector<Batch> batches, const RunContext& context) {
-  std::vector<Concatenation> columns;
-  while (columns.size() < batches[0].columns.size()) {
-    std::vector<Vector> parts;
-    parts.reserve(batches.size());
-    for (Batch& batch : batches) parts.push_back(std::move(batch.columns[columns.size()]));
-    columns.emplace_back(std::move(parts));
-  }
-  uint64_t rows = 0;
-  for (const Batch& batch : batches) rows += batch.size;
-  Batch all{checked_row_count(rows)};
-  const size_t tasks = std::min(batches.size(), rows / kMorselRows + 1);
-  context.pool->for_each(tasks, [&](size_t task) {
-    context.cancellation->check();
-    for (size_t i = batches.size() * task / tasks; i < batches.size() * (task + 1) / tasks; ++i) {
-      for (Concatenation& column : columns) column.copy(i);
-    }
-  });
-  for (Concatenation& column : columns) {
-    all.columns.push_back(make_durable(std::move(column).finish()));
-  }
-  return all;
-}
-
 }  // namespace
 
 JoinTable::JoinTable(const Pipeline& input, std::span<const size_t> key_positions,
                      std::vector<bool> nulls_equal, bool with_rows, const RunContext& context) {
-  std::vector<Batch> batches = collect(input, context);
-  if (batches.empty()) return;
-  rows_ = concatenate(std::move(batches), context);
-  for (const Vector& column : rows_.columns) {
+  rows_ = concatenate(collect(input, context), context);
+  if (rows_.size == 0) return;
+  for (Vector& column : rows_.columns) {
+    column = make_durable(std::move(column));
     const bool as_codes = column.is_flat() && column.physical() == Physical::kString &&
                           !column.validity() && size() <= kMostDictionaryRows;
     dictionaries_.push_back(as_codes ? std::make_shared<const Vector>(column) : nullptr);
