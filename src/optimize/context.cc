@@ -6,11 +6,6 @@ Column Context::new_column(Type type, std::string name) {
   return {query.next_column_id++, std::move(type), std::move(name)};
 }
 
-Column Context::column_for(const Expr& expr, std::string name) {
-  if (expr.kind == ExprKind::kColumn) return {expr.id, expr.type, expr.name};
-  return new_column(expr.type, std::move(name));
-}
-
 PlanPtr Context::share(const PlanPtr& plan) {
   if (plan->as<SharedScan>()) return plan;
   SharedScan scan{static_cast<uint32_t>(query.shared.size()), plan->columns()};

@@ -1,18 +1,21 @@
 // The query that is being optimized, and what all rules share.
 #pragma once
 
+#include "optimize/estimator.h"
 #include "optimize/facts.h"
 
 namespace swathe {
 
 struct Context {
+  explicit Context(Query bound) : query(std::move(bound)) {}
+  Context(const Context&) = delete;
+
   Query query;
   Facts facts;
+  Estimator estimator{query};
 
   Column new_column(Type type, std::string name);
   Column new_column_like(const Column& column) { return new_column(column.type, column.name); }
-  /// A column for the value of `expr`: the one that it names, or else a new one.
-  Column column_for(const Expr& expr, std::string name);
 
   /// Moves a plan to Query::shared, and returns a scan of it with the same columns.
   PlanPtr share(const PlanPtr& plan);

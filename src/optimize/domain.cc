@@ -138,9 +138,8 @@ class DomainPushdown {
       for (size_t i = 0; i < row.size(); ++i) {
         exprs.push_back({context_.new_column_like(values.columns[i]), row[i]});
       }
-      const PlanPtr one_row =
-          make_plan<Values>(std::vector<Column>(), std::vector<std::vector<ExprPtr>>(1));
-      all.inputs.push_back(make_plan<Project>(one_row, std::move(exprs)));
+
+      all.inputs.push_back(make_plan<Project>(make_one_row(), std::move(exprs)));
     }
     return push(all);
   }

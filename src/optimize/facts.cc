@@ -1,7 +1,5 @@
 #include "optimize/facts.h"
 
-#include <cmath>
-
 namespace swathe {
 namespace {
 
@@ -111,9 +109,9 @@ Range Facts::range_of(const AggregateCall& call, const Plan& input) const {
   const AggregateFunction& function = *call.function;
   const double rows = max_rows(input);
   if (function.name == "count") return {0, static_cast<Int128>(rows)};
-  if (function.folds.empty() || call.args.size() != 1) return {};
+  if (call.args.size() != 1) return {};
   const Range argument = range_of(*call.args[0]).intersect(call.args[0]->type.range());
-  if (function.folds[0].fold == Fold::kMin || function.folds[0].fold == Fold::kMax) return argument;
+  if (picks_an_argument(function)) return argument;
   if (function.name != "sum" || function.can_fail(argument, rows)) return {};
   const auto count = static_cast<Int128>(rows);
   return {std::min<Int128>(argument.min, 0) * count, std::max<Int128>(argument.max, 0) * count};
@@ -136,7 +134,17 @@ bool Facts::can_fail(const AggregateCall& call, const Plan& input) const {
   if (std::ranges::any_of(call.args, [&](const ExprPtr& arg) { return can_fail(*arg); })) {
     return true;
   }
+  return can_overflow(call, input);
+}
+
+bool Facts::can_overflow(const AggregateCall& call, const Plan& input) const {
   return !call.args.empty() && call.function->can_fail(range_of(*call.args[0]), max_rows(input));
+}
+
+double Facts::largest_sum(const Expr& expr, const Plan& input) const {
+  const Range range = range_of(expr).intersect(expr.type.range());
+  return std::max(-static_cast<double>(range.min), static_cast<double>(range.max)) *
+         max_rows(input);
 }
 
 bool Facts::can_fail(const Plan& plan) const {
@@ -169,7 +177,7 @@ double Facts::max_rows(const Plan& plan) const {
   if (const auto* limit = plan.as<Limit>(); limit && limit->count) {
     return std::min(rows, static_cast<double>(*limit->count));
   }
-  // A join that outputs no column of its second input may still repeat the rows of its first.
+
   const auto* join = plan.as<Join>();
   const auto* apply = plan.as<Apply>();
   if (join && (join->kind == JoinKind::kSemi || join->kind == JoinKind::kAnti ||

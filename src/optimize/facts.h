@@ -5,7 +5,7 @@
 #pragma once
 
 #include "expr/analysis.h"
-#include "plan/rewrite.h"
+#include "optimize/plan_shapes.h"
 
 namespace swathe {
 
@@ -18,13 +18,16 @@ class Facts {
   bool can_fail(const Expr& expr) const;
   /// Whether the call's filter, arguments or result can fail over the rows of `input`.
   bool can_fail(const AggregateCall& call, const Plan& input) const;
-  /// Whether anything in the tree can.
+  bool can_overflow(const AggregateCall& call, const Plan& input) const;
+  /// Whether anything in the tree can fail.
   bool can_fail(const Plan& plan) const;
   /// True if it makes no difference for which rows, or how often, the expression is computed.
   bool is_movable(const Expr& expr) const { return is_deterministic(expr) && !can_fail(expr); }
   bool are_movable(std::span<const ExprPtr> exprs) const;
 
   double max_rows(const Plan& plan) const;
+  /// A bound on the magnitude of any sum of an integer expression over rows of `input`.
+  double largest_sum(const Expr& expr, const Plan& input) const;
 
  private:
   struct Shared {

@@ -1,7 +1,7 @@
 // The steps that optimizer.cc puts in order. Each is described in the file that defines it.
 //
-// A rule looks at one node and returns a replacement, or null. A pass takes a whole tree. Unless it
-// says otherwise, either returns a plan with the same columns in the same order.
+// A rule looks at one node and returns a replacement, or null. A pass takes a whole tree. Either
+// returns a plan with the same columns in the same order.
 #pragma once
 
 #include "optimize/context.h"
@@ -10,9 +10,26 @@ namespace swathe {
 
 // Rules.
 PlanPtr filter_before_subqueries(Context& context, const PlanPtr& plan);
+PlanPtr merge_projects(Context& context, const PlanPtr& plan);
+PlanPtr lift_projects(Context& context, const PlanPtr& plan);
+PlanPtr push_limit(Context& context, const PlanPtr& plan);
+PlanPtr split_distinct(Context& context, const PlanPtr& plan);
+PlanPtr aggregate_eagerly(Context& context, const PlanPtr& plan);
+PlanPtr drop_determined_keys(Context& context, const PlanPtr& plan);
 PlanPtr find_join_keys(Context& context, const PlanPtr& plan);
 
 // Passes.
 PlanPtr unnest(Context& context, const PlanPtr& plan);
+PlanPtr simplify_outer_joins(Context& context, const PlanPtr& plan);
+PlanPtr push_filters(Context& context, const PlanPtr& plan);
+PlanPtr order_joins(Context& context, const PlanPtr& plan);
+
+// Steps that work across all of a query's plans.
+void prune_columns(Context& context);
+void inline_shared_plans(Context& context);
+void drop_unused_plans(Query& query);
+
+/// The plans that the root needs, itself included, each before all that read it.
+std::vector<PlanPtr*> plans_in_dependency_order(Query& query);
 
 }  // namespace swathe

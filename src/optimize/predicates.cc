@@ -53,7 +53,14 @@ bool contains_expr(std::span<const ExprPtr> exprs, const Expr& expr) {
 }
 
 void add_conjunct(Conjuncts& conjuncts, const ExprPtr& expr) {
-  if (!contains_expr(conjuncts, *expr) || !is_deterministic(*expr)) conjuncts.push_back(expr);
+  constexpr size_t kMaxSearched = 256;  // Keeps a generated list of thousands linear.
+  const bool repeats = conjuncts.size() <= kMaxSearched && contains_expr(conjuncts, *expr);
+  if (!repeats || !is_deterministic(*expr)) conjuncts.push_back(expr);
+}
+
+bool can_inline(const Expr& definition, const Expr& reader, const Facts& facts) {
+  return is_deterministic(definition) &&
+         !(has_kind(reader, ExprKind::kTry) && facts.can_fail(definition));
 }
 
 bool equality_is_identity(const Type& type) {

@@ -18,6 +18,10 @@ bool contains_expr(std::span<const ExprPtr> exprs, const Expr& expr);
 /// Appends `expr`, unless an equal one is there and it would decide nothing more.
 void add_conjunct(Conjuncts& conjuncts, const ExprPtr& expr);
 
+/// True if `reader` may compute `definition` in place of reading its column. A TRY must not come to
+/// hide a fault that happened outside it.
+bool can_inline(const Expr& definition, const Expr& reader, const Facts& facts);
+
 /// True if equal values of the type are alike in every way, as 0.0 and -0.0 are not.
 bool equality_is_identity(const Type& type);
 

@@ -71,7 +71,7 @@ class PullUp {
     if (!result) return result;
     std::vector<NamedExpr> local;
     for (const NamedExpr& named : project.exprs) {
-      if (is_column(named.expr) && named.expr->id == named.column.id) continue;
+      if (passes_through(named)) continue;
       if (!is_deterministic(*named.expr) || !can_inline(*result, {&named.expr, 1})) {
         return std::nullopt;
       }

@@ -156,7 +156,7 @@ class Unnester {
       const Column column = context_.new_column(key->right->type, "element");
       subquery = extend(subquery, {{column, std::exchange(key->right, make_column(column))}});
     }
-    const Decorrelated rows = decorrelate(subquery, EmptyGroup::kKeep, /*may_defer=*/false);
+    const Decorrelated rows = decorrelate(subquery, EmptyGroup::kKeep, /*pairwise=*/false);
     return mark_join(rows, make_equality(*key));
   }
 
@@ -178,11 +178,16 @@ class Unnester {
     return extend(make_join(kind, input_, rows.plan, rows.conditions), deferred);
   }
 
-  /// May change `input_`.
+  /// May change `input_`. Unless `pairwise`, nothing is left for pairs of rows just because it can
+  /// fail, and no column is deferred.
   Decorrelated decorrelate(const PlanPtr& subquery, EmptyGroup empty_group = EmptyGroup::kKeep,
-                           bool may_defer = true) {
+                           bool pairwise = true) {
     std::optional<Decorrelated> rows = pull_up_correlation(context_, subquery, outer_, empty_group);
-    if (!rows || (!may_defer && !rows->deferred.empty())) rows = join_domain(subquery, empty_group);
+    if (rows && !pairwise) {
+      const bool gained_conditions = !rows->conditions.empty() && !is_correlated(*subquery, outer_);
+      if (gained_conditions || !rows->deferred.empty()) rows.reset();
+    }
+    if (!rows) rows = join_domain(subquery, empty_group);
     if (guard_ && !context_.facts.are_movable(rows->conditions)) {
       rows->conditions.insert(rows->conditions.begin(), guard_);
     }

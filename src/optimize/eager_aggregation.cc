@@ -1,0 +1,155 @@
+// Starts an aggregate below the joins that feed it, after Yan and Larson, "Eager Aggregation and
+// Lazy Aggregation" (1995).
+//
+// An input of those joins that has all the calls' arguments is grouped by the columns that are read
+// above it. A group then matches whatever its rows would have, and the aggregate merges the groups.
+#include "optimize/cost.h"
+#include "optimize/passes.h"
+#include "optimize/predicates.h"
+#include "optimize/two_phase.h"
+
+namespace swathe {
+namespace {
+
+/// Estimates are rough, so the saving must exceed the cost by this factor.
+constexpr double kSafetyMargin = 1.2;
+constexpr double kMinRows = 4096;
+
+/// A place below the aggregate, and what lies between the two.
+struct Place {
+  PlanPtr plan;
+  ColumnSet read_above;
+  double join_cost = 0;  ///< For each row.
+  bool padded = false;
+};
+
+class PlaceFinder {
+ public:
+  PlaceFinder(Context& context, const PlanPtr& plan)
+      : facts_(context.facts), estimator_(context.estimator), aggregate_(*plan->as<Aggregate>()) {
+    Place top{aggregate_.input};
+    double key_width = 0;
+    for (const NamedExpr& key : aggregate_.keys) {
+      add_columns_read(*key.expr, top.read_above);
+      key_width += width_of(key.column.type);
+    }
+    group_cost_ = grouping_cost(estimator_.rows(plan), key_width);
+    search_below(std::move(top));
+  }
+
+  /// Its plan is null if no place pays.
+  const Place& best() const { return best_; }
+
+  static std::vector<Column> keys_at(const Place& place) {
+    std::vector<Column> keys;
+    for (const Column& column : place.plan->columns()) {
+      const bool is_new = std::ranges::find(keys, column.id, &Column::id) == keys.end();
+      if (is_new && place.read_above.contains(column.id)) keys.push_back(column);
+    }
+    return keys;
+  }
+
+ private:
+  void search_below(Place place) {
+    const PlanPtr plan = place.plan;
+    if (!plan->as<Filter>() && !plan->as<Join>()) return;
+    for (const ExprPtr& expr : exprs_of(*plan)) {
+      if (!is_deterministic(*expr)) return;
+      add_columns_read(*expr, place.read_above);
+    }
+    if (const auto* filter = plan->as<Filter>()) {
+      place.plan = filter->input;
+      return search_below(std::move(place));
+    }
+    const Join& join = *plan->as<Join>();
+    if (join.kind == JoinKind::kFull || join.kind == JoinKind::kMark) return;
+    const auto visit = [&](const PlanPtr& input, double cost, JoinKind padding) {
+      const Place below{input, place.read_above, place.join_cost + cost + kOutputCost,
+                        place.padded || join.kind == padding};
+      if (!can_hold_calls(below)) return;
+      consider(below);
+      search_below(below);
+    };
+    if (join.kind != JoinKind::kRightSemi && join.kind != JoinKind::kRightAnti) {
+      visit(join.left, probe_cost(estimator_.rows(join.right)), JoinKind::kRight);
+    }
+    if (join.kind != JoinKind::kSemi && join.kind != JoinKind::kAnti) {
+      visit(join.right, build_cost(1), JoinKind::kLeft);
+    }
+  }
+
+  bool can_hold_calls(const Place& place) const {
+    return std::ranges::all_of(aggregate_.calls, [&](const AggregateCall& call) {
+      if (call.filter && !reads_only(*call.filter, *place.plan)) return false;
+      if (call.args.empty()) return !place.padded || !call.filter;
+      // A padded row must count for nothing, as it will have no partial result.
+      ColumnSet strict;
+      if (place.padded) add_strict_columns(*call.args[0], facts_, strict);
+      return reads_only(*call.args[0], *place.plan) && place.padded == !strict.empty();
+    });
+  }
+
+  void consider(const Place& place) {
+    const double rows = estimator_.rows(place.plan);
+    if (rows < kMinRows) return;
+    std::vector<ExprPtr> keys;
+    double key_width = 0;
+    for (const Column& column : keys_at(place)) {
+      if (!equality_is_identity(column.type)) return;
+      keys.push_back(make_column(column));
+      key_width += width_of(column.type);
+    }
+    const auto is_safe = [&](const AggregateCall& call) {
+      return TwoPhaseCalls::can_split(call, *place.plan, facts_) &&
+             !facts_.can_fail(call, *place.plan);
+    };
+    if (keys.empty() || !std::ranges::all_of(aggregate_.calls, is_safe)) return;
+
+    // Sideways filters keep most rows that the joins would drop from being read at all.
+    const double joined_rows = estimator_.rows(aggregate_.input);
+    const double live_rows = std::min(rows, joined_rows);
+    const double ratio = estimator_.groups(place.plan, keys) / rows;
+    const double saved = (1 - ratio) * (live_rows * place.join_cost + joined_rows * group_cost_);
+    const double spent = live_rows * grouping_cost(live_rows * ratio, key_width);
+    if (const double gain = saved - kSafetyMargin * spent; gain > best_gain_) {
+      best_gain_ = gain;
+      best_ = place;
+    }
+  }
+
+  const Facts& facts_;
+  Estimator& estimator_;
+  const Aggregate& aggregate_;
+  double group_cost_ = 0;
+  Place best_;
+  double best_gain_ = 0;
+};
+
+}  // namespace
+
+PlanPtr aggregate_eagerly(Context& context, const PlanPtr& plan) {
+  const auto* aggregate = plan->as<Aggregate>();
+  const auto is_join = [](const Plan& node) { return node.as<Join>() != nullptr; };
+  const auto is_deterministic_expr = [](const ExprPtr& expr) { return is_deterministic(*expr); };
+  if (!aggregate || !any_node(*aggregate->input, is_join) ||
+      !std::ranges::all_of(exprs_of(*plan), is_deterministic_expr)) {
+    return nullptr;
+  }
+  const Place place = PlaceFinder(context, plan).best();
+  if (!place.plan) return nullptr;
+
+  TwoPhaseCalls calls(context);
+  for (const AggregateCall& call : aggregate->calls) calls.split(call, place.padded);
+  const PlanPtr partial =
+      make_plan<Aggregate>(place.plan, pass_through(PlaceFinder::keys_at(place)), calls.partial());
+  context.facts.learn(*partial);
+  const PlanPtr input = transform_plan(aggregate->input, [&](const PlanPtr& node) {
+    return node == place.plan ? partial : nullptr;
+  });
+  // The groups are fewer than the rows were, which may change the best order.
+  const PlanPtr ordered = order_joins(context, input);
+  return transform_plan(calls.finish(*plan, ordered, aggregate->keys),
+                        [&](const PlanPtr& node) { return merge_projects(context, node); });
+}
+
+}  // namespace swathe

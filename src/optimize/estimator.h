@@ -1,0 +1,49 @@
+// Estimates the rows of plans. A filter on a scan is run on the source's sample; everything above
+// that goes by the formulas of selectivity.h.
+#pragma once
+
+#include "optimize/sampler.h"
+#include "optimize/selectivity.h"
+
+namespace swathe {
+
+class Estimator {
+ public:
+  explicit Estimator(const Query& query) : query_(query) {}
+
+  /// At least 1, so that a product of estimates still tells large from small.
+  double rows(const PlanPtr& plan);
+  ColumnProfile profile(const PlanPtr& plan, ColumnId id);
+  ColumnProfile profile(const PlanPtr& plan, const Expr& expr);
+  /// The distinct combinations of `keys` among the plan's rows.
+  double groups(const PlanPtr& plan, std::span<const ExprPtr> keys);
+  /// The nanoseconds of a plan's work that shrink when a sideways filter thins its rows.
+  double thinnable_cost(const PlanPtr& plan);
+
+ private:
+  struct Matches {
+    double pairs;
+    double left_share;  ///< Of the left rows, those that have a match.
+    double right_share;
+  };
+
+  ProfileLookup profiles_in(const PlanPtr& plan);
+  double compute_rows(const PlanPtr& plan);
+  double selectivity(const PlanPtr& input, std::span<const ExprPtr> conjuncts);
+  Matches matches(const Join& join);
+  double join_rows(const Join& join);
+  ColumnProfile compute_profile(const PlanPtr& plan, const Column& column);
+  ColumnProfile filter_profile(const PlanPtr& plan, ColumnId id);
+  ColumnProfile join_profile(const PlanPtr& plan, ColumnId id);
+
+  struct Estimate {
+    double rows = -1;
+    std::unordered_map<ColumnId, ColumnProfile> profiles;
+  };
+
+  const Query& query_;
+  Sampler sampler_;
+  std::unordered_map<PlanPtr, Estimate> estimates_;
+};
+
+}  // namespace swathe

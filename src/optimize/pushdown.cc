@@ -1,0 +1,210 @@
+// Moves each predicate as far towards the scans as it can go.
+//
+// A movable predicate goes wherever its columns are. A fallible one passes an operator only if it
+// meets the same rows below it; otherwise it stays, and its early form goes on in its place.
+// Predicates that stay keep their written order.
+#include "optimize/passes.h"
+#include "optimize/predicates.h"
+
+namespace swathe {
+namespace {
+
+/// Substitution can double an expression at each projection, so it stops at this cost.
+constexpr int kMaxInlinedCost = 2000;
+
+/// Whether the input of an operator has rows that its output lacks.
+enum class DropsRows : uint8_t { kNo, kYes };
+
+struct Split {
+  Conjuncts below;
+  Conjuncts above;
+};
+
+/// True for `column op constants`, which is cheap enough to repeat on an equal column.
+bool compares_with_constants(const Expr& expr) {
+  static constexpr std::string_view kNames[] = {"eq", "lt", "le", "gt", "ge", "in"};
+  return std::ranges::any_of(kNames, [&](std::string_view name) { return expr.is_call(name); }) &&
+         is_column(expr.args[0]) && is_constant(expr.args[1]);
+}
+
+/// From a = b among `equalities` and a < 5 among `known`, adds b < 5 to `known`.
+void add_transitive(Conjuncts& known, const Conjuncts& equalities) {
+  std::vector<JoinKey> pairs;
+  for (const ExprPtr& conjunct : equalities) {
+    const std::optional<JoinKey> key = as_equality(conjunct);
+    if (!key || !is_column(key->left) || !is_column(key->right)) continue;
+    pairs.insert(pairs.end(), {*key, {key->right, key->left}});
+  }
+  for (size_t i = 0; i < known.size() && !pairs.empty(); ++i) {
+    const ExprPtr comparison = known[i];
+    if (!compares_with_constants(*comparison)) continue;
+    for (const JoinKey& pair : pairs) {
+      if (pair.left->id != comparison->args[0]->id) continue;
+      const ExprPtr derived = substitute(comparison, {{pair.left->id, pair.right}});
+      if (!contains_expr(known, *derived)) known.push_back(derived);
+    }
+  }
+}
+
+class Pushdown {
+ public:
+  explicit Pushdown(const Facts& facts) : facts_(facts) {}
+
+  /// The equivalent of Filter(plan, conjuncts).
+  PlanPtr push(const PlanPtr& plan, Conjuncts conjuncts) const {
+    if (const auto* filter = plan->as<Filter>()) {
+      conjuncts.insert(conjuncts.begin(), filter->conjuncts.begin(), filter->conjuncts.end());
+      return push(filter->input, std::move(conjuncts));
+    }
+    conjuncts = normalize_conjuncts(conjuncts, facts_);
+    const auto never_holds = [](const ExprPtr& e) { return is_constant(e) && !e->value.is_true(); };
+    if (std::ranges::any_of(conjuncts, never_holds)) return make_no_rows(plan->columns());
+
+    if (const auto* join = plan->as<Join>()) {
+      if (join->kind == JoinKind::kInner) return push_into_inner(*join, conjuncts);
+      if (const PlanPtr semi = mark_as_semi_join(*join, conjuncts)) return push(semi, conjuncts);
+      if (join->kind != JoinKind::kFull) return push_into_one_sided(*join, conjuncts);
+    }
+    if (const auto* all = plan->as<UnionAll>()) return push_into_union(*all, conjuncts);
+
+    const Split split = split_at(*plan, conjuncts);
+    const PlanMap push_below = [&](const PlanPtr& input) { return push(input, split.below); };
+    return make_filter(map_inputs(plan, push_below), split.above);
+  }
+
+ private:
+  /// `restate` gives a predicate's equivalent on the operator's input, or null.
+  Split split(const Conjuncts& conjuncts, DropsRows drops_rows, const ExprMap& restate) const {
+    Split result;
+    for (const ExprPtr& conjunct : conjuncts) {
+      const ExprPtr below = is_deterministic(*conjunct) ? restate(conjunct) : nullptr;
+      const bool meets_same_rows = drops_rows == DropsRows::kNo && result.above.empty();
+      if (below && (meets_same_rows || !facts_.can_fail(*below))) {
+        result.below.push_back(below);
+        continue;
+      }
+      result.above.push_back(conjunct);
+      if (below) result.below.push_back(early_form(below));
+    }
+    return result;
+  }
+
+  Split split_at(const Plan& plan, const Conjuncts& conjuncts) const {
+    if (conjuncts.empty()) return {};
+    if (const auto* sort = plan.as<Sort>(); sort && !sort->top) return {conjuncts, {}};
+    if (const auto* project = plan.as<Project>()) {
+      return split_by_definitions(conjuncts, definitions_of(project->exprs));
+    }
+    if (const auto* aggregate = plan.as<Aggregate>(); aggregate && !aggregate->keys.empty()) {
+      Substitution keys = definitions_of(aggregate->keys);
+      std::erase_if(keys, [](const auto& key) { return !equality_is_identity(key.second->type); });
+      return split_by_definitions(conjuncts, keys);
+    }
+    return {{}, conjuncts};
+  }
+
+  Split split_by_definitions(const Conjuncts& conjuncts, const Substitution& definitions) const {
+    return split(conjuncts, DropsRows::kNo, [&](const ExprPtr& conjunct) -> ExprPtr {
+      // An early form may hide a definition's fault, because the predicate itself follows.
+      const ExprPtr early = early_operand(*conjunct);
+      bool changes = false;
+      for (const ColumnId id : columns_of(*conjunct)) {
+        const auto found = definitions.find(id);
+        if (found == definitions.end()) return nullptr;
+        if (!can_inline(*found->second, early ? *early : *conjunct, facts_)) return nullptr;
+        changes |= !is_column(found->second);
+      }
+      const ExprPtr restated = substitute(conjunct, definitions);
+      if (!changes) return restated;
+      return estimate_cost(*restated) <= kMaxInlinedCost ? fold_constants(restated) : nullptr;
+    });
+  }
+
+  PlanPtr push_into_union(UnionAll all, const Conjuncts& conjuncts) const {
+    for (PlanPtr& input : all.inputs) {
+      Substitution renamed;
+      for (size_t i = 0; i < all.columns.size(); ++i) {
+        renamed[all.columns[i].id] = make_column(input->columns()[i]);
+      }
+      Conjuncts restated;
+      for (const ExprPtr& conjunct : conjuncts) restated.push_back(substitute(conjunct, renamed));
+      input = push(input, std::move(restated));
+    }
+    return make_plan<UnionAll>(std::move(all));
+  }
+
+  /// Takes from a join's conditions what can filter `input`, whose rows count only if they match.
+  Conjuncts take_conditions_on(const Plan& input, Conjuncts& conditions) const {
+    Split parts = split(conditions, DropsRows::kYes, [&](const ExprPtr& condition) {
+      return reads_only(*condition, input) ? condition : nullptr;
+    });
+    for (const ExprPtr& condition : parts.above) {
+      if (reads_only(*condition, input)) continue;
+      if (ExprPtr implied = implied_on(*condition, input, facts_)) parts.below.push_back(implied);
+    }
+    conditions = std::move(parts.above);
+    return std::move(parts.below);
+  }
+
+  PlanPtr push_into_inner(Join join, const Conjuncts& conjuncts) const {
+    Conjuncts& conditions = join.conditions;
+    conditions = normalize_conjuncts(conditions, facts_);
+    conditions.insert(conditions.end(), conjuncts.begin(), conjuncts.end());
+    add_transitive(conditions, conditions);
+    join.left = push(join.left, take_conditions_on(*join.left, conditions));
+    join.right = push(join.right, take_conditions_on(*join.right, conditions));
+    return make_plan<Join>(std::move(join));
+  }
+
+  /// For left, semi, anti and mark joins.
+  PlanPtr push_into_one_sided(Join join, const Conjuncts& conjuncts) const {
+    const bool keeps_rows = join.kind == JoinKind::kLeft || join.kind == JoinKind::kMark;
+    Split left = split(conjuncts, keeps_rows ? DropsRows::kNo : DropsRows::kYes,
+                       [&](const ExprPtr& e) { return reads_only(*e, *join.left) ? e : nullptr; });
+
+    join.conditions = normalize_conjuncts(join.conditions, facts_);
+    Conjuncts known = left.below;
+    add_transitive(known, join.conditions);
+    Conjuncts right = take_conditions_on(*join.right, join.conditions);
+    for (const ExprPtr& derived : std::span(known).subspan(left.below.size())) {
+      if (reads_only(*derived, *join.right)) right.push_back(derived);
+    }
+    if (join.kind == JoinKind::kSemi) {
+      const Conjuncts more = take_conditions_on(*join.left, join.conditions);
+      left.below.insert(left.below.end(), more.begin(), more.end());
+    }
+    join.left = push(join.left, std::move(left.below));
+    join.right = push(join.right, std::move(right));
+    return make_filter(make_plan<Join>(std::move(join)), std::move(left.above));
+  }
+
+  /// Filter(mark) over a mark join is a semi join, and Filter(NOT mark) is an anti join unless the
+  /// mark can be NULL. The mark is then a constant. Returns null if neither is among `conjuncts`.
+  static PlanPtr mark_as_semi_join(const Join& join, const Conjuncts& conjuncts) {
+    if (join.kind != JoinKind::kMark) return nullptr;
+    const auto is_mark = [&](const ExprPtr& e) { return is_column(e) && e->id == join.mark.id; };
+    const auto negates = [&](const ExprPtr& e) { return e->is_call("not") && is_mark(e->args[0]); };
+    const bool is_semi = std::ranges::any_of(conjuncts, is_mark);
+    if (!is_semi && std::ranges::none_of(conjuncts, negates)) return nullptr;
+
+    Conjuncts conditions = join.conditions;
+    if (join.test) {
+      const PlanPtr pairs = make_join(JoinKind::kInner, join.left, join.right);
+      if (!is_semi && can_be_null(*join.test, *pairs)) return nullptr;
+      conditions.push_back(join.test);
+    }
+    const JoinKind kind = is_semi ? JoinKind::kSemi : JoinKind::kAnti;
+    return extend(make_join(kind, join.left, join.right, std::move(conditions)),
+                  {{join.mark, make_boolean(is_semi)}});
+  }
+
+  const Facts& facts_;
+};
+
+}  // namespace
+
+PlanPtr push_filters(Context& context, const PlanPtr& plan) {
+  return Pushdown(context.facts).push(plan, {});
+}
+
+}  // namespace swathe

@@ -1,0 +1,113 @@
+#include "optimize/selectivity.h"
+
+#include <cmath>
+
+#include "optimize/predicates.h"
+
+namespace swathe {
+namespace {
+
+constexpr double kUnknownSelectivity = 1.0 / 3;
+constexpr double kRareSelectivity = 0.1;
+
+double equality_selectivity(const JoinKey& key, const ProfileLookup& columns) {
+  const ProfilePair pair{profile_of(*key.left, columns), profile_of(*key.right, columns)};
+  if (columns_of(*key.right).empty()) return 1 / pair.left.distinct;
+  if (columns_of(*key.left).empty()) return 1 / pair.right.distinct;
+  return 1 / joint_domain({&pair, 1});
+}
+
+double call_selectivity(const ExprPtr& call, const ProfileLookup& columns) {
+  const std::vector<ExprPtr>& args = call->args;
+  if (const std::optional<JoinKey> key = as_equality(call)) {
+    return equality_selectivity(*key, columns);
+  }
+  if (call->is_call("ne") || call->is_call("is_distinct_from")) {
+    return 1 - std::min(equality_selectivity({args[0], args[1]}, columns), 0.5);
+  }
+  if (call->is_call("in")) {
+    const auto values = static_cast<double>(args.size() - 1);
+    return std::min(1.0, values / profile_of(*args[0], columns).distinct);
+  }
+  if (call->is_call("not")) {
+    return std::max(1 - guess_selectivity(args[0], columns), kRareSelectivity);
+  }
+  if (call->is_call("is_not_null")) return 1 - kRareSelectivity;
+  const bool is_rare = call->is_call("is_null") || call->is_call("like") || call->is_call("ilike");
+  return is_rare ? kRareSelectivity : kUnknownSelectivity;
+}
+
+}  // namespace
+
+ColumnProfile profile_of(const Expr& expr, const ProfileLookup& columns) {
+  if (expr.kind == ExprKind::kColumn) return columns(expr.id);
+  if (expr.is_call("cast") && expr.type.is_integer() && expr.args[0]->type.is_integer()) {
+    return profile_of(*expr.args[0], columns);
+  }
+  ColumnProfile result;
+  std::unordered_map<ColumnId, Range> ranges;
+  for (const ColumnId id : columns_of(expr)) {
+    const ColumnProfile input = columns(id);
+    result.distinct *= input.distinct;
+    result.domain *= input.domain;
+    result.origin_rows = std::max(result.origin_rows, input.origin_rows);
+    ranges[id] = input.range;
+  }
+  double most = result.origin_rows;
+  if (expr.type.is_integer_backed()) {
+    result.range = derive_facts(expr, [&](ColumnId id) { return ValueFacts{ranges[id]}; }).range;
+    most = std::min(most, static_cast<double>(result.range.span()) + 1);
+  }
+  result.distinct = std::min(result.distinct, most);
+  result.origin_distinct = result.domain = std::min(result.domain, most);
+  return result;
+}
+
+double surviving_distinct(double distinct, double rows, double kept) {
+  if (kept >= rows) return distinct;
+  const double surviving = distinct * -std::expm1(rows / distinct * std::log1p(-kept / rows));
+  return std::max(std::min(surviving, kept), 1.0);
+}
+
+double domain_beside(const ColumnProfile& column, const ColumnProfile& other) {
+  // A count taken from a sample can be far too high, but a foreign key has no more values than the
+  // key that it refers to.
+  const bool is_key = other.origin_distinct >= 0.9 * other.origin_rows;
+  const bool may_refer = is_key && other.range != Range{} && other.range.contains(column.range);
+  return may_refer ? std::min(column.domain, other.origin_distinct) : column.domain;
+}
+
+double joint_domain(std::span<const ProfilePair> equalities) {
+  double product = 1;
+  double largest = 1;
+  double left_rows = 1;
+  double right_rows = 1;
+  for (const auto& [left, right] : equalities) {
+    const double domain = std::max(domain_beside(left, right), domain_beside(right, left));
+    product *= domain;
+    largest = std::max(largest, domain);
+    left_rows = std::max(left_rows, left.origin_rows);
+    right_rows = std::max(right_rows, right.origin_rows);
+  }
+  // Columns that are joined on together are seldom independent: they make a key of one side.
+  return std::clamp(std::min(left_rows, right_rows), largest, product);
+}
+
+double guess_selectivity(const ExprPtr& predicate, const ProfileLookup& columns) {
+  if (const ExprPtr early = early_operand(*predicate)) return guess_selectivity(early, columns);
+  double product = 1;
+  switch (predicate->kind) {
+    case ExprKind::kConstant: return predicate->value.is_true() ? 1 : 0;
+    case ExprKind::kCall: return call_selectivity(predicate, columns);
+    case ExprKind::kAnd:
+      for (const ExprPtr& part : predicate->args) product *= guess_selectivity(part, columns);
+      return product;
+    case ExprKind::kOr:
+      for (const ExprPtr& arm : predicate->args) product *= 1 - guess_selectivity(arm, columns);
+      return 1 - product;
+    case ExprKind::kColumn: return 0.5;
+    default: return kUnknownSelectivity;
+  }
+}
+
+}  // namespace swathe

@@ -1,0 +1,104 @@
+// Keeps Query::shared and Query::init_plans down to those that earn their place.
+#include "optimize/passes.h"
+#include "optimize/predicates.h"
+
+namespace swathe {
+namespace {
+
+void add_init_plans_read(const Expr& expr, Query& query, std::vector<PlanPtr*>& plans) {
+  if (expr.kind == ExprKind::kInitValue) plans.push_back(&query.init_plans[expr.id]);
+  for (const ExprPtr& operand : expr.operands()) add_init_plans_read(*operand, query, plans);
+}
+
+/// The other plans that a tree reads, each as often as it does.
+void add_plans_read(const Plan& plan, Query& query, std::vector<PlanPtr*>& plans) {
+  if (const auto* scan = plan.as<SharedScan>()) plans.push_back(&query.shared[scan->index]);
+  if (!query.init_plans.empty()) {
+    for (const ExprPtr& expr : exprs_of(plan)) add_init_plans_read(*expr, query, plans);
+  }
+  for (const PlanPtr& input : plan.inputs()) add_plans_read(*input, query, plans);
+}
+
+void add_in_order(PlanPtr* plan, Query& query, std::vector<PlanPtr*>& order) {
+  if (std::ranges::find(order, plan) != order.end()) return;
+  std::vector<PlanPtr*> read;
+  add_plans_read(**plan, query, read);
+  for (PlanPtr* other : read) add_in_order(other, query, order);
+  order.push_back(plan);
+}
+
+/// True if running the plan again costs about as much as reading a stored copy of its rows.
+bool is_cheap(const Plan& plan) {
+  constexpr int kMaxCost = 200;
+  int cost = 0;
+  return is_repeatable(plan) && !any_node(plan, [&](const Plan& node) {
+           for (const ExprPtr& expr : exprs_of(node)) cost += estimate_cost(*expr);
+           const bool streams =
+               node.as<Scan>() || node.as<Values>() || node.as<Filter>() || node.as<Project>();
+           return !streams || cost > kMaxCost;
+         });
+}
+
+/// Keeps the plans that are in `order`, in that order. Returns each one's new index by its old.
+std::vector<uint32_t> compact(std::vector<PlanPtr>& plans, const std::vector<PlanPtr*>& order) {
+  std::vector<uint32_t> indices(plans.size());
+  std::vector<PlanPtr> kept;
+  for (const PlanPtr* plan : order) {
+    const auto found = std::ranges::find(plans, plan, [](const PlanPtr& slot) { return &slot; });
+    if (found == plans.end()) continue;
+    indices[found - plans.begin()] = kept.size();
+    kept.push_back(*plan);
+  }
+  plans = std::move(kept);
+  return indices;
+}
+
+}  // namespace
+
+std::vector<PlanPtr*> plans_in_dependency_order(Query& query) {
+  if (query.shared.empty() && query.init_plans.empty()) return {&query.root};
+  std::vector<PlanPtr*> order;
+  add_in_order(&query.root, query, order);
+  return order;
+}
+
+void inline_shared_plans(Context& context) {
+  Query& query = context.query;
+  if (query.shared.empty()) return;
+  const std::vector<PlanPtr*> order = plans_in_dependency_order(query);
+  std::vector<PlanPtr*> reads;
+  for (const PlanPtr* plan : order) add_plans_read(**plan, query, reads);
+  for (PlanPtr* plan : order) {
+    *plan = transform_plan(*plan, [&](const PlanPtr& node) -> PlanPtr {
+      const auto* scan = node->as<SharedScan>();
+      if (!scan) return nullptr;
+      PlanPtr* shared = &query.shared[scan->index];
+      const bool inlines = std::ranges::count(reads, shared) == 1 || is_cheap(**shared);
+      return inlines ? context.expand(*scan) : nullptr;
+    });
+  }
+  drop_unused_plans(query);
+}
+
+void drop_unused_plans(Query& query) {
+  if (query.shared.empty() && query.init_plans.empty()) return;
+  const std::vector<PlanPtr*> order = plans_in_dependency_order(query);
+  const std::vector<uint32_t> shared_index = compact(query.shared, order);
+  const std::vector<uint32_t> init_index = compact(query.init_plans, order);
+
+  const ExprMap renumber_value = [&](const ExprPtr& expr) -> ExprPtr {
+    if (expr->kind != ExprKind::kInitValue || init_index[expr->id] == expr->id) return nullptr;
+    return make_init_value(init_index[expr->id], expr->type, expr->may_fail, expr->span);
+  };
+  const PlanMap renumber = [&](const PlanPtr& node) {
+    if (const auto* scan = node->as<SharedScan>()) {
+      return make_plan<SharedScan>(shared_index[scan->index], scan->columns, scan->from);
+    }
+    return map_exprs(node, [&](const ExprPtr& expr) { return transform(expr, renumber_value); });
+  };
+  for (PlanPtr& plan : query.shared) plan = transform_plan(plan, renumber);
+  for (PlanPtr& plan : query.init_plans) plan = transform_plan(plan, renumber);
+  query.root = transform_plan(query.root, renumber);
+}
+
+}  // namespace swathe
