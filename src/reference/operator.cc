@@ -1,6 +1,7 @@
 // The operators that read at most one input at a time, other than aggregation.
 #include "reference/operator.h"
 
+#include <algorithm>
 #include <list>
 
 namespace swathe::reference {
@@ -115,34 +116,65 @@ class ProjectOperator final : public OperatorFor<Project> {
   }
 };
 
+/// The rows of `input` in order. One with a poisoned key could come anywhere, so it comes first and
+/// casts its doubt from the start.
+std::list<Row> sorted_rows(std::vector<Row> rows, const Plan& input,
+                           std::span<const SortKey> keys) {
+  const auto cell = [&](const Row& row, const SortKey& key) -> const Cell& {
+    return Scope{input.columns(), row.cells}.find(key.column);
+  };
+  std::list<Row> poisoned, sortable;
+  for (Row& row : rows) {
+    Poison poison;
+    for (const SortKey& key : keys) poison = either(poison, cell(row, key).poison);
+    poison ? poisoned.push_back({std::move(row.cells), poison})
+           : sortable.push_back(std::move(row));
+  }
+  sortable.sort([&](const Row& a, const Row& b) {
+    for (const SortKey& key : keys) {
+      const Value &x = cell(a, key).value, &y = cell(b, key).value;
+      if (x.is_null() != y.is_null()) return x.is_null() == key.nulls_first;
+      if (const int order = compare(x, y)) return (order > 0) == key.descending;
+    }
+    return false;
+  });
+  sortable.splice(sortable.begin(), poisoned);
+  return sortable;
+}
+
 class SortOperator final : public OperatorFor<Sort> {
   using OperatorFor::OperatorFor;
 
   bool step() override {
     SWATHE_CHECK(!node_.top);
-    std::list<Row> sortable;
-    for (Row& row : run_.rows_of(*node_.input, outer_)) {
-      Poison poison;
-      for (const SortKey& key : node_.keys) poison = either(poison, key_of(row, key).poison);
-      // A row with a poisoned key could come anywhere, so it casts doubt from the start.
-      poison ? emit({std::move(row.cells), poison}) : sortable.push_back(std::move(row));
+    for (Row& row : sorted_rows(run_.rows_of(*node_.input, outer_), *node_.input, node_.keys)) {
+      emit(std::move(row));
     }
-    sortable.sort([&](const Row& a, const Row& b) { return precedes(a, b); });
-    for (Row& row : sortable) emit(std::move(row));
+    return false;
+  }
+};
+
+/// Only as DISTINCT ON makes it: the first row of each group.
+class GroupLimitOperator final : public OperatorFor<GroupLimit> {
+  using OperatorFor::OperatorFor;
+
+  bool step() override {
+    SWATHE_CHECK(node_.offset == 0 && node_.count == 1);
+    std::vector<SortKey> keys;
+    for (const ColumnId column : node_.group) keys.push_back({column});
+    keys.insert(keys.end(), node_.order.begin(), node_.order.end());
+    std::list<Row> rows = sorted_rows(run_.rows_of(*node_.input, outer_), *node_.input, keys);
+    rows.unique([&](const Row& first, const Row& later) { return hides(first, later); });
+    for (Row& row : rows) emit(std::move(row));
     return false;
   }
 
-  const Cell& key_of(const Row& row, const SortKey& key) const {
-    return scope_of(node_.input, row).find(key.column);
-  }
-
-  bool precedes(const Row& a, const Row& b) const {
-    for (const SortKey& key : node_.keys) {
-      const Value &x = key_of(a, key).value, &y = key_of(b, key).value;
-      if (x.is_null() != y.is_null()) return x.is_null() == key.nulls_first;
-      if (const int order = compare(x, y)) return (order > 0) == key.descending;
-    }
-    return false;
+  /// A row in doubt hides no other. It stays unless it is surely hidden itself.
+  bool hides(const Row& first, const Row& later) const {
+    return !first.doubt && std::ranges::all_of(node_.group, [&](ColumnId id) {
+      return compare(scope_of(node_.input, first).find(id).value,
+                     scope_of(node_.input, later).find(id).value) == 0;
+    });
   }
 };
 
@@ -193,10 +225,10 @@ OperatorPtr make_operator(const Plan& plan, Run& run) {
   if (plan.as<Project>()) return std::make_unique<ProjectOperator>(plan, run);
   if (plan.as<Sort>()) return std::make_unique<SortOperator>(plan, run);
   if (plan.as<Limit>()) return std::make_unique<LimitOperator>(plan, run);
+  if (plan.as<GroupLimit>()) return std::make_unique<GroupLimitOperator>(plan, run);
   if (plan.as<UnionAll>()) return std::make_unique<UnionAllOperator>(plan, run);
   if (plan.as<Join>()) return make_join_operator(plan, run);
   if (plan.as<Apply>()) return make_apply_operator(plan, run);
-  SWATHE_CHECK(plan.as<Aggregate>());  // Only the optimizer makes the other kinds.
   return make_aggregate_operator(plan, run);
 }
 
