@@ -3,8 +3,8 @@ find_program(RE2C re2c REQUIRED)
 
 set(generated ${PROJECT_BINARY_DIR}/generated/sql/syntax)
 file(MAKE_DIRECTORY ${generated})
-bison_target(grammar syntax/grammar.y ${generated}/grammar.cc
-             COMPILE_FLAGS "--no-lines -Wall -Wno-precedence -Werror" DEFINES_FILE ${generated}/grammar.h)
+bison_target(grammar syntax/grammar.y ${generated}/grammar.cc DEFINES_FILE ${generated}/grammar.h
+             COMPILE_FLAGS "--no-lines -Wall -Wno-precedence -Werror")
 add_custom_command(
   OUTPUT ${generated}/lexer.cc
   COMMAND ${RE2C} --no-debug-info --no-generation-date -o ${generated}/lexer.cc

@@ -95,8 +95,7 @@ ExprPtr ExprBinder::bind_clock(std::string_view name, Span span) const {
 }
 
 ExprPtr ExprBinder::bind_node(const ast::Extract& extract, const ast::Expr& whole) {
-  const Value field = Value::text(fold_case(extract.field.text));
-  return make_call("extract_" + field.as_text(), {bind(*extract.operand)}, whole.span);
+  return make_call("extract_" + extract.field.text, {bind(*extract.operand)}, whole.span);
 }
 
 ExprPtr ExprBinder::bind_aggregate(const std::string& name, const ast::Call& call, Span span) {

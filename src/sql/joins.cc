@@ -11,6 +11,7 @@ namespace {
 
 JoinKind kind_of(const ast::Join& join, Span span) {
   using enum ast::Join::Kind;
+  if (join.as_of) unsupported(span, "ASOF JOIN");
   switch (join.kind) {
     case kInner: return JoinKind::kInner;
     case kLeft: return JoinKind::kLeft;
@@ -18,8 +19,6 @@ JoinKind kind_of(const ast::Join& join, Span span) {
     case kFull: return JoinKind::kFull;
     case kSemi: return JoinKind::kSemi;
     case kAnti: return JoinKind::kAnti;
-    case kAsOf:
-    case kAsOfLeft: unsupported(span, "ASOF JOIN");
     case kPositional: unsupported(span, "POSITIONAL JOIN");
   }
   SWATHE_UNREACHABLE();

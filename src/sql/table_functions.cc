@@ -69,6 +69,7 @@ Series type_series(std::string name, std::vector<ExprPtr> args, Span span) {
     if (args.size() != 3) throw no_such_series();
     type = type.id() == TypeId::kTimestampTz ? TypeId::kTimestampTz : TypeId::kTimestamp;
   } else {
+    if (!type.is_numeric() && type.id() != TypeId::kText) throw no_such_series();
     if (args.size() == 2) args.push_back(integer(1));
     type = common_column_type(args, name);
     if (type.is_numeric() && !type.is_integer()) unsupported(span, "a series of fractions");

@@ -280,23 +280,14 @@ struct DerivedTable {
 
 /// Has one of `on`, `using_columns` and `natural`, unless it is a cross or positional join.
 struct Join {
-  enum class Kind : uint8_t {
-    kInner,
-    kLeft,
-    kRight,
-    kFull,
-    kSemi,
-    kAnti,
-    kAsOf,
-    kAsOfLeft,
-    kPositional,
-  };
+  enum class Kind : uint8_t { kInner, kLeft, kRight, kFull, kSemi, kAnti, kPositional };
   Kind kind;
   const Table* left;
   const Table* right;
   const Expr* on = nullptr;
   Names using_columns;
   bool natural = false;
+  bool as_of = false;
 };
 
 struct Sample {

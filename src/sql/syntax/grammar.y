@@ -53,17 +53,17 @@ void Parser::error(const Location&, const std::string&) { tree.syntax_error(); }
   ANALYZE BY CASCADE DELETE DROP ESCAPE EXCLUDE EXPLAIN FIRST FOLLOWING GROUPS INSERT INTERVAL
   MATERIALIZED ONLY OVER PERCENT PRECEDING RANGE RECURSIVE REPLACE RESET RESTRICT ROWS SESSION SET
   SHOW TEMPORARY TIES UNIT UNKNOWN UPDATE VERBOSE VIEW
-// Words before a parenthesis.
+// Words before a parenthesis, and before a join.
 %token <ast::Name*>
   CUBE EXISTS EXTRACT FILTER OVERLAY PIVOT POSITION ROLLUP ROW_CONSTRUCTOR SUBSTRING TRIM TRY_CAST
   UNPIVOT VALUES
+%token ANTI ASOF POSITIONAL SEMI
 // Phrases.
 %token <ast::Name*>
-  ANTI_JOIN ASOF_JOIN ASOF_LEFT_JOIN AT_TIME_ZONE CURRENT_ROW FOREIGN_KEY GROUP_BY GROUPING_SETS
-  IF_EXISTS IF_NOT_EXISTS IGNORE_NULLS NO_OTHERS NOT_BETWEEN NOT_ILIKE NOT_IN NOT_LIKE
-  NOT_SIMILAR_TO NULLS_FIRST NULLS_LAST ORDER_BY PARTITION_BY POSITIONAL_JOIN PRIMARY_KEY
-  RESPECT_NULLS SEMI_JOIN SIMILAR_TO UNBOUNDED_FOLLOWING UNBOUNDED_PRECEDING WITH_ORDINALITY
-  WITH_TIME_ZONE WITHIN_GROUP WITHOUT_TIME_ZONE
+  AT_TIME_ZONE CURRENT_ROW FOREIGN_KEY GROUP_BY GROUPING_SETS IF_EXISTS IF_NOT_EXISTS IGNORE_NULLS
+  NO_OTHERS NOT_BETWEEN NOT_ILIKE NOT_IN NOT_LIKE NOT_SIMILAR_TO NULLS_FIRST NULLS_LAST ORDER_BY
+  PARTITION_BY PRIMARY_KEY RESPECT_NULLS SIMILAR_TO UNBOUNDED_FOLLOWING UNBOUNDED_PRECEDING
+  WITH_ORDINALITY WITH_TIME_ZONE WITHIN_GROUP WITHOUT_TIME_ZONE
 
 // A rule marked SHORTER gives way to a longer one: `INTERVAL '7' days` has a unit, not an alias.
 %precedence SHORTER
@@ -86,8 +86,7 @@ void Parser::error(const Location&, const std::string&) { tree.syntax_error(); }
 %right SIGN
 %left '(' ')'
 %left DOUBLE_COLON
-%left JOIN CROSS LEFT FULL RIGHT INNER NATURAL SEMI_JOIN ANTI_JOIN ASOF_JOIN ASOF_LEFT_JOIN
-      POSITIONAL_JOIN
+%left JOIN CROSS LEFT FULL RIGHT INNER NATURAL SEMI ANTI ASOF POSITIONAL
 
 %type <bool> or_replace if_not_exists if_exists table_or_view cascade all_rows by_name ties
   descending lateral ordinality sample_in_rows pivot_word negation between in symmetric quantifier
@@ -122,6 +121,7 @@ void Parser::error(const Location&, const std::string&) { tree.syntax_error(); }
 %type <ast::Tables*> from tables delete_using
 %type <ast::Table*> table single_table joined_table target_table
 %type <ast::Join::Kind> join_kind
+%type <ast::Join*> join_condition
 %type <ast::Alias*> alias optional_alias
 %type <std::vector<ast::NamedWindow>*> window_clause named_windows
 %type <ast::Window*> over window
@@ -464,11 +464,16 @@ alias:
 joined_table:
     '(' joined_table ')' { $$ = $2; }
   | table CROSS JOIN table { $$ = tree.table(@$, Join{Join::Kind::kInner, $1, $4}); }
-  | table POSITIONAL_JOIN table { $$ = tree.table(@$, Join{Join::Kind::kPositional, $1, $3}); }
-  | table join_kind table ON expr { $$ = tree.table(@$, Join{$2, $1, $3, $5}); }
-  | table join_kind table USING '(' names ')'
-      { $$ = tree.table(@$, Join{$2, $1, $3, nullptr, tree.take($6)}); }
+  | table POSITIONAL JOIN table { $$ = tree.table(@$, Join{Join::Kind::kPositional, $1, $4}); }
   | table NATURAL join_kind table { $$ = tree.table(@$, Join{$3, $1, $4, nullptr, {}, true}); }
+  | table join_kind table join_condition
+      { $$ = tree.table(@$, Join{$2, $1, $3, $4->on, $4->using_columns}); }
+  | table ASOF join_kind table join_condition
+      { $$ = tree.table(@$, Join{$3, $1, $4, $5->on, $5->using_columns, false, true}); }
+  ;
+join_condition:
+    ON expr { $$ = tree.make(Join{.on = $2}); }
+  | USING '(' names ')' { $$ = tree.make(Join{.using_columns = tree.take($3)}); }
   ;
 join_kind:
     JOIN { $$ = Join::Kind::kInner; }
@@ -476,12 +481,10 @@ join_kind:
   | LEFT outer JOIN { $$ = Join::Kind::kLeft; }
   | RIGHT outer JOIN { $$ = Join::Kind::kRight; }
   | FULL outer JOIN { $$ = Join::Kind::kFull; }
-  | SEMI_JOIN { $$ = Join::Kind::kSemi; }
-  | LEFT SEMI_JOIN { $$ = Join::Kind::kSemi; }
-  | ANTI_JOIN { $$ = Join::Kind::kAnti; }
-  | LEFT ANTI_JOIN { $$ = Join::Kind::kAnti; }
-  | ASOF_JOIN { $$ = Join::Kind::kAsOf; }
-  | ASOF_LEFT_JOIN { $$ = Join::Kind::kAsOfLeft; }
+  | SEMI JOIN { $$ = Join::Kind::kSemi; }
+  | LEFT SEMI JOIN { $$ = Join::Kind::kSemi; }
+  | ANTI JOIN { $$ = Join::Kind::kAnti; }
+  | LEFT ANTI JOIN { $$ = Join::Kind::kAnti; }
   ;
 outer: %empty | OUTER;
 
@@ -658,8 +661,9 @@ constant:
   | INTERVAL STRING %prec SHORTER { $$ = tree.typed_literal(@$, tree.type(@1, "interval"), *$2); }
   | INTERVAL STRING UNIT
       { $$ = tree.expr(@$, IntervalOf{tree.literal(@2, Literal::Kind::kString, $2->text), $3}); }
-  | INTERVAL STRING UNIT TO UNIT
-      { $$ = tree.expr(@$, IntervalOf{tree.literal(@2, Literal::Kind::kString, $2->text), $3, $5}); }
+  | INTERVAL STRING UNIT TO UNIT {
+      $$ = tree.expr(@$, IntervalOf{tree.literal(@2, Literal::Kind::kString, $2->text), $3, $5});
+    }
   | INTERVAL NUMBER UNIT
       { $$ = tree.expr(@$, IntervalOf{tree.literal(@2, Literal::Kind::kNumber, $2->text), $3}); }
   | INTERVAL PARAMETER UNIT { $$ = tree.expr(@$, IntervalOf{tree.parameter(@2, *$2), $3}); }
@@ -778,5 +782,6 @@ reserved_word:
   | FOR | FROM | FULL | GROUP | HAVING | ILIKE | IN | INNER | INTERSECT | INTO | IS | ISNULL | JOIN
   | LATERAL | LEADING | LEFT | LIKE | LIMIT | NATURAL | NOT | NOTNULL | NULL_WORD | OFFSET | ON | OR
   | ORDER | OUTER | PLACING | QUALIFY | REFERENCES | RETURNING | RIGHT | SELECT | SYMMETRIC | TABLE
-  | TABLESAMPLE | THEN | TO | TRAILING | TRUE | UNION | UNIQUE | USING | WHEN | WHERE | WINDOW | WITH
+  | TABLESAMPLE | THEN | TO | TRAILING | TRUE | UNION | UNIQUE | USING | WHEN | WHERE | WINDOW
+  | WITH
   ;

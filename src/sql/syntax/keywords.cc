@@ -1,8 +1,9 @@
 // Decides which words are keywords.
 //
-// A phrase such as ANTI JOIN or NULLS FIRST is one token, and a word such as EXTRACT is a keyword
-// only before a parenthesis. This gives the grammar the lookahead that it needs, and leaves those
+// A phrase such as NULLS FIRST is one token, EXTRACT is a keyword only before a parenthesis, and
+// ANTI only before a join. This gives the grammar the lookahead that it needs, and leaves those
 // words free as names. The grammar says which of the other keywords can be names too.
+#include <algorithm>
 #include <span>
 #include <unordered_map>
 
@@ -20,12 +21,11 @@ struct Keyword {
   int kind;
 };
 
-// Where one spelling starts another, the longer comes first.
+// Where one spelling starts another, the longer comes first. A last "(" or "JOIN" is looked at
+// but is not part of the token, and the latter stands for any word of a join.
 // clang-format off
 constexpr Keyword kKeywords[] = {
-    {"anti join", Kind::ANTI_JOIN}, {"asof join", Kind::ASOF_JOIN},
-    {"asof inner join", Kind::ASOF_JOIN}, {"asof left join", Kind::ASOF_LEFT_JOIN},
-    {"asof left outer join", Kind::ASOF_LEFT_JOIN}, {"at time zone", Kind::AT_TIME_ZONE},
+    {"at time zone", Kind::AT_TIME_ZONE},
     {"char varying", Kind::IDENTIFIER}, {"character varying", Kind::IDENTIFIER},
     {"current row", Kind::CURRENT_ROW}, {"double precision", Kind::IDENTIFIER},
     {"foreign key", Kind::FOREIGN_KEY}, {"group by", Kind::GROUP_BY},
@@ -35,13 +35,16 @@ constexpr Keyword kKeywords[] = {
     {"not ilike", Kind::NOT_ILIKE}, {"not in", Kind::NOT_IN}, {"not like", Kind::NOT_LIKE},
     {"not similar to", Kind::NOT_SIMILAR_TO}, {"nulls first", Kind::NULLS_FIRST},
     {"nulls last", Kind::NULLS_LAST}, {"order by", Kind::ORDER_BY},
-    {"partition by", Kind::PARTITION_BY}, {"positional join", Kind::POSITIONAL_JOIN},
+    {"partition by", Kind::PARTITION_BY},
     {"primary key", Kind::PRIMARY_KEY}, {"respect nulls", Kind::RESPECT_NULLS},
-    {"semi join", Kind::SEMI_JOIN}, {"similar to", Kind::SIMILAR_TO},
+    {"similar to", Kind::SIMILAR_TO},
     {"unbounded following", Kind::UNBOUNDED_FOLLOWING},
     {"unbounded preceding", Kind::UNBOUNDED_PRECEDING}, {"using sample", Kind::TABLESAMPLE},
     {"with ordinality", Kind::WITH_ORDINALITY}, {"with time zone", Kind::WITH_TIME_ZONE},
     {"within group", Kind::WITHIN_GROUP}, {"without time zone", Kind::WITHOUT_TIME_ZONE},
+
+    {"anti JOIN", Kind::ANTI}, {"asof JOIN", Kind::ASOF}, {"positional JOIN", Kind::POSITIONAL},
+    {"semi JOIN", Kind::SEMI},
 
     {"cube (", Kind::CUBE}, {"exists (", Kind::EXISTS}, {"extract (", Kind::EXTRACT},
     {"filter (", Kind::FILTER}, {"overlay (", Kind::OVERLAY}, {"pivot (", Kind::PIVOT},
@@ -108,11 +111,18 @@ std::span<const Keyword> keywords_starting_with(std::string_view word) {
   return found == kByFirstWord.end() ? std::span<const Keyword>() : found->second;
 }
 
+bool is_join_word(const Token& token) {
+  static constexpr std::string_view kWords[] = {"join", "inner", "left", "right",
+                                                "full", "outer", "semi", "anti"};
+  return token.kind == kWord && std::ranges::count(kWords, fold_case(token.word.text)) > 0;
+}
+
 /// How many tokens make up the keyword, or 0 if they do not spell it.
 size_t match(std::string_view spelling, std::span<const Token> tokens) {
   for (size_t count = 0;; ++count) {
     const Token& token = tokens[count];
     if (spelling == "(") return token.kind == '(' ? count : 0;
+    if (spelling == "JOIN") return is_join_word(token) ? count : 0;
     const std::string_view word = first_word(spelling);
     if (token.kind != kWord || !same_name(token.word.text, word)) return 0;
     if (word == spelling) return count + 1;

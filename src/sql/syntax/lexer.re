@@ -209,7 +209,7 @@ class Lexer {
 }  // namespace
 
 std::vector<Token> tokenize(std::string_view sql) {
-  if (sql.size() >= INT32_MAX) throw SqlError(ErrorCode::kLimitExceeded, "the SQL text is too long");
+  if (sql.size() >= INT32_MAX) throw SqlError(ErrorCode::kLimitExceeded, "the SQL is too long");
   const std::string text(sql);
   if (const uint32_t valid = Lexer(text).valid_length(); valid != text.size()) {
     throw SqlError(ErrorCode::kInvalidEncoding, Span{valid, valid + 1},
