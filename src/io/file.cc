@@ -8,6 +8,7 @@
 #include <system_error>
 
 #include "base/error.h"
+#include "kernel/prelude.h"
 
 namespace swathe {
 namespace {
@@ -17,6 +18,14 @@ SqlError open_error(const std::string& path, int number) {
   if (number == ENOENT || number == ENOTDIR) code = ErrorCode::kFileNotFound;
   if (number == EACCES) code = ErrorCode::kPermissionDenied;
   return {code, "cannot open \"{}\": {}", path, std::generic_category().message(number)};
+}
+
+FileVersion version_of(const struct stat& status) {
+  const auto nanoseconds = [](const timespec& time) {
+    return static_cast<int64_t>(Int128{time.tv_sec} * 1'000'000'000 + time.tv_nsec);
+  };
+  return {status.st_dev, status.st_ino, static_cast<uint64_t>(status.st_size),
+          nanoseconds(status.st_mtim), nanoseconds(status.st_ctim)};
 }
 
 std::vector<std::string> match_glob(const std::string& pattern) {
@@ -42,23 +51,30 @@ File::File(std::string path)
     close(descriptor_);
     throw SqlError(ErrorCode::kIo, "\"{}\" is not a regular file", path_);
   }
-  version_ = {status.st_dev, status.st_ino, static_cast<uint64_t>(status.st_size),
-              status.st_mtim.tv_sec * 1'000'000'000 + status.st_mtim.tv_nsec};
+  version_ = version_of(status);
 }
 
 File::~File() { close(descriptor_); }
 
 Array<uint8_t> File::read(uint64_t offset, size_t size) const {
   Array<uint8_t> bytes(size);
-  for (size_t done = 0; done < size;) {
+  size_t done = 0;
+  while (done < size) {
     const ssize_t count = pread(descriptor_, bytes.data() + done, size - done, offset + done);
-    if (count == 0) throw SqlError(ErrorCode::kCorruptData, "the file is truncated");
+    if (count == 0) break;
     if (count > 0) {
       done += count;
     } else if (errno != EINTR) {
       throw SqlError(ErrorCode::kIo, "{}", std::generic_category().message(errno));
     }
   }
+  // Renaming or deleting an open file leaves its bytes alone, and changes only `changed_ns`.
+  struct stat status{};
+  if (fstat(descriptor_, &status) != 0 || version_of(status).size != version_.size ||
+      version_of(status).modified_ns != version_.modified_ns) {
+    throw SqlError(ErrorCode::kIo, "it changed while it was being read");
+  }
+  if (done < size) throw SqlError(ErrorCode::kCorruptData, "it is truncated");
   return bytes;
 }
 

@@ -19,6 +19,7 @@ struct FileVersion {
   uint64_t inode = 0;
   uint64_t size = 0;
   int64_t modified_ns = 0;
+  int64_t changed_ns = 0;  ///< Unlike the time of modification, this cannot be set back.
 
   auto operator<=>(const FileVersion&) const = default;
 };
@@ -34,7 +35,7 @@ class File {
   /// As it was when the file was opened.
   const FileVersion& version() const { return version_; }
 
-  /// Throws unless all the bytes are there.
+  /// Throws unless all the bytes are there, and as they were when the file was opened.
   Array<uint8_t> read(uint64_t offset, size_t size) const;
 
  private:

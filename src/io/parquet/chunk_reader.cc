@@ -13,13 +13,7 @@ namespace {
 constexpr uint32_t kMaxSharedEntries = 1024;
 
 /// Picking one value out of a page costs about as much as unpacking this many.
-constexpr uint32_t kPickCost = 8;
-
-/// Narrow codes into a dictionary of `size` entries.
-Vector as_codes(Vector codes, uint32_t size) {
-  codes.set_range({0, std::max(size, 1u) - 1});
-  return narrow(codes);
-}
+constexpr uint32_t kPickCost = 32;
 
 /// For each row, the place of its value among the `count` that are not NULL. A NULL row gets a
 /// neighbour's.
@@ -34,38 +28,45 @@ Selection value_places(Mask validity, uint32_t count) {
   return places;
 }
 
-uint32_t largest(Rows codes) {
-  return vectorized([codes] {
-    uint32_t max = 0;
-    for (const uint32_t code : codes) max = std::max(max, code);
-    return max;
+/// Throws unless the codes, read as unsigned, are within a dictionary of `size` entries.
+Vector check_codes(Vector codes, uint32_t size) {
+  const uint64_t largest = dispatch_integer(codes.physical(), [&]<class T>() -> uint64_t {
+    if constexpr (sizeof(T) <= 4) {
+      using Code = std::make_unsigned_t<T>;
+      return vectorized([all = std::span(codes.data<Code>(), codes.size())] {
+        Code max = 0;
+        for (const Code code : all) max = code > max ? code : max;
+        return max;
+      });
+    }
+    SWATHE_UNREACHABLE();
   });
+  if (largest >= size) fail_corrupt("a dictionary code is out of range");
+  codes.set_range({0, largest});
+  return codes;
 }
 
 }  // namespace
 
 ChunkDictionary DictionarySharer::share(const Vector& strings) {
   const uint32_t size = strings.size();
-  const auto unchanged = [size](std::shared_ptr<const Vector> entries) -> ChunkDictionary {
-    return {as_codes(Vector::view(Physical::kInt32, size, all_rows(size).memory()), size),
-            std::move(entries)};
-  };
-  if (size > kMaxSharedEntries) return unchanged(std::make_shared<const Vector>(strings));
+  if (size == 0 || size > kMaxSharedEntries)
+    return {nullptr, std::make_shared<const Vector>(strings)};
 
   const std::lock_guard lock(mutex_);
   bool all_known = strings_ != nullptr;
-  const Vector codes = generate(size, [&](uint32_t i) {
+  const Vector codes = generate_integers(TypeId::kInteger, size, [&](uint32_t i) {
     const auto found = codes_.find(view_of(strings.data<String>()[i]));
     if (found != codes_.end()) return found->second;
     all_known = false;
     return 0;
   });
-  if (all_known) return {as_codes(codes, strings_->size()), strings_};
+  if (all_known) return {std::make_shared<const Vector>(codes), strings_};
 
   codes_.clear();
   strings_ = std::make_shared<const Vector>(own_strings(strings));
   for (uint32_t i = 0; i < size; ++i) codes_.emplace(view_of(strings_->data<String>()[i]), i);
-  return unchanged(strings_);
+  return {nullptr, strings_};
 }
 
 class ChunkReader::DataPage {
@@ -73,7 +74,7 @@ class ChunkReader::DataPage {
   DataPage(Page page, const ValueFormat& format, const std::optional<ChunkDictionary>& dictionary)
       : page_(std::move(page)),
         format_(format),
-        value_count_(has_nulls() ? count_set(page_.validity) : page_.count) {
+        value_count_(has_nulls() ? count_set(validity()) : page_.count) {
     const bool coded = page_.encoding == parquet::Encoding::RLE_DICTIONARY ||
                        page_.encoding == parquet::Encoding::PLAIN_DICTIONARY;
     if (value_count_ == 0) {
@@ -104,7 +105,8 @@ class ChunkReader::DataPage {
   }
 
  private:
-  bool has_nulls() const { return !page_.validity.empty(); }
+  bool has_nulls() const { return page_.validity != nullptr; }
+  Mask validity() const { return {static_cast<const uint8_t*>(page_.validity.get()), page_.count}; }
 
   /// A stored code or a value for each row.
   const Vector& unpacked() {
@@ -112,8 +114,8 @@ class ChunkReader::DataPage {
     Vector values = codes_ ? checked(codes_->decode(value_count_))
                            : decode_values(format_, page_.encoding, page_.values, value_count_);
     if (has_nulls()) {
-      values = gather(values, value_places(page_.validity, value_count_));
-      values.set_validity(page_.validity.memory());
+      values = gather(values, value_places(validity(), value_count_));
+      values.set_validity(page_.validity);
     }
     return unpacked_.emplace(std::move(values));
   }
@@ -126,19 +128,14 @@ class ChunkReader::DataPage {
     return decode_plain(format_, {bytes, picked}, rows.size());
   }
 
-  Vector checked(const Array<uint32_t>& codes) const {
-    if (largest(codes) >= dictionary_->table.size()) {
-      fail_corrupt("a dictionary code is out of range");
-    }
-    return Vector::view(Physical::kInt32, codes.size(), codes.memory());
-  }
+  Vector checked(Vector codes) const { return check_codes(std::move(codes), dictionary_->size()); }
 
   /// Looks stored codes up.
   Vector finish(Vector stored) const {
     if (!codes_) return stored;
-    Vector found = look_up(dictionary_->table, {stored.data<uint32_t>(), stored.size()});
-    found.set_validity(stored.validity_memory());
-    return dictionary_->strings ? Vector::encoded(found, dictionary_->strings) : found;
+    const auto& [table, strings] = *dictionary_;
+    const Vector found = table ? look_up(table, stored) : narrow(stored);
+    return strings ? Vector::encoded(found, strings) : found;
   }
 
   Page page_;
@@ -182,8 +179,9 @@ void ChunkReader::load_dictionary(const Page& page) {
     fail_corrupt("a dictionary page has an unknown encoding");
   }
   Vector entries = decode_plain(format_, page.values, page.count);
-  dictionary_ = format_.kind == ValueFormat::Kind::kString ? sharer_.share(entries)
-                                                           : ChunkDictionary{std::move(entries)};
+  dictionary_ = format_.kind == ValueFormat::Kind::kString
+                    ? sharer_.share(entries)
+                    : ChunkDictionary{std::make_shared<const Vector>(std::move(entries))};
   behind_ = page.next;
 }
 

@@ -15,9 +15,12 @@ namespace swathe {
 
 /// A column chunk's dictionary.
 struct ChunkDictionary {
-  /// What each stored code stands for: a value, or for strings a code into `strings`.
-  Vector table;
+  /// What each stored code stands for: a value, or for strings a code into `strings`. Null if the
+  /// stored codes are those already.
+  std::shared_ptr<const Vector> table;
   std::shared_ptr<const Vector> strings;
+
+  uint32_t size() const { return (table ? table : strings)->size(); }
 };
 
 /// Lets the row groups of a column share one small dictionary of strings, on all threads. Writers

@@ -63,7 +63,7 @@ class FooterCache {
 /// File systems keep time coarsely, so a file this fresh could change again and keep its version.
 bool is_fresh(const FileVersion& version) {
   using namespace std::chrono;
-  return abs(system_clock::now().time_since_epoch() - nanoseconds(version.modified_ns)) < 2s;
+  return abs(system_clock::now().time_since_epoch() - nanoseconds(version.changed_ns)) < 2s;
 }
 
 Array<uint8_t> read_metadata(const File& file) {

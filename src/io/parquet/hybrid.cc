@@ -16,6 +16,9 @@ namespace {
 
 using Run = HybridDecoder::Run;
 
+/// Beyond this, loading each value costs less than a shuffle for each 16 bytes of the table.
+constexpr size_t kMaxShuffledBytes = 128;
+
 uint32_t low_bits(uint32_t width) { return (uint64_t{1} << width) - 1; }
 
 uint32_t unpack_one(const uint8_t* packed, uint64_t index, uint32_t width) {
@@ -44,6 +47,7 @@ uint32_t unpack_one(const uint8_t* packed, uint64_t index, uint32_t width) {
     if (bytes > left) fail_corrupt("a page has fewer values than it claims");
     run.packed = nullptr;
     run.value = load_unaligned<uint32_t>(run.next) & low_bits(8 * bytes);
+    if (run.value > low_bits(width)) fail_corrupt("a value is wider than its page allows");
   }
   run.next += bytes;
   run.begin = run.end;
@@ -58,102 +62,146 @@ HWY_BEFORE_NAMESPACE();
 namespace swathe::HWY_NAMESPACE {
 namespace hn = hwy::HWY_NAMESPACE;
 
-/// Unpacks four values of a group: a shuffle brings each one's bytes into its lane, and a shift
-/// drops the bits before it. So a value and those bits must fit in a lane.
-class QuadUnpacker {
+/// Unpacks a group of eight values of up to 7 bits. A shuffle brings each one's bytes into its
+/// lane, a product drops the bits after it, and a shift those before it.
+class ByteUnpacker {
+ public:
+  explicit ByteUnpacker(uint32_t width) : shift_(16 - static_cast<int>(width)) {
+    alignas(16) uint16_t shuffle[8], factor[8];
+    for (uint32_t i = 0; i < 8; ++i) {
+      shuffle[i] = i * width / 8 * 0x0101 + 0x0100;
+      factor[i] = 1 << (shift_ - i * width % 8);
+    }
+    shuffle_ = hn::Load(Tag(), shuffle);
+    factor_ = hn::Load(Tag(), factor);
+  }
+
+  HWY_INLINE void unpack(const uint8_t* group, int8_t* out) const {
+    const auto lanes = hn::TableLookupBytes(hn::LoadU(hn::Full128<uint8_t>(), group), shuffle_);
+    const auto values = hn::ShiftRightSame(lanes * factor_, shift_);
+    const hn::Full64<int8_t> bytes;
+    hn::StoreU(hn::DemoteTo(bytes, hn::BitCast(hn::Full128<int16_t>(), values)), bytes, out);
+  }
+
+ private:
+  using Tag = hn::Full128<uint16_t>;
+
+  int shift_;
+  hn::Vec<Tag> shuffle_, factor_;
+};
+
+/// The same for wider values, four at a time. One must fit in a lane with the bits before it.
+class WordUnpacker {
  public:
   static constexpr uint32_t kMaxWidth = 25;
 
-  QuadUnpacker(uint32_t width, uint32_t first) : byte_(first * width / 8) {
-    const auto bits = hn::Iota(Tag(), first) * hn::Set(Tag(), width) - hn::Set(Tag(), 8 * byte_);
-    shuffle_ = hn::ShiftRight<3>(bits) * hn::Set(Tag(), 0x01010101) + hn::Set(Tag(), 0x03020100);
-    shift_ = bits & hn::Set(Tag(), 7);
-    mask_ = hn::Set(Tag(), low_bits(width));
-  }
+  explicit WordUnpacker(uint32_t width)
+      : low_(plan(width, 0)), high_(plan(width, 4)), mask_(hn::Set(Tag(), low_bits(width))) {}
 
-  HWY_INLINE void unpack(const uint8_t* group, uint32_t* out) const {
-    const auto bytes = hn::LoadU(hn::Full128<uint8_t>(), group + byte_);
-    hn::StoreU((hn::TableLookupBytes(bytes, shuffle_) >> shift_) & mask_, Tag(), out);
+  template <class T>
+  HWY_INLINE void unpack(const uint8_t* group, T* out) const {
+    unpack(low_, group, out);
+    unpack(high_, group, out + 4);
   }
 
  private:
   using Tag = hn::Full128<uint32_t>;
 
-  uint32_t byte_;
-  hn::Vec<Tag> shuffle_, shift_, mask_;
+  struct Quad {
+    hn::Vec<Tag> shuffle, shift;
+    uint32_t byte;
+  };
+
+  static Quad plan(uint32_t width, uint32_t first) {
+    const uint32_t byte = first * width / 8;
+    const auto bits = hn::Iota(Tag(), first) * hn::Set(Tag(), width) - hn::Set(Tag(), 8 * byte);
+    return {hn::ShiftRight<3>(bits) * hn::Set(Tag(), 0x01010101) + hn::Set(Tag(), 0x03020100),
+            bits & hn::Set(Tag(), 7), byte};
+  }
+
+  template <class T>
+  HWY_INLINE void unpack(const Quad& quad, const uint8_t* group, T* out) const {
+    const auto bytes = hn::LoadU(hn::Full128<uint8_t>(), group + quad.byte);
+    const auto values = hn::BitCast(
+        hn::Full128<int32_t>(), (hn::TableLookupBytes(bytes, quad.shuffle) >> quad.shift) & mask_);
+    const hn::Rebind<T, Tag> slots;
+    if constexpr (sizeof(T) == 4) {
+      hn::StoreU(values, slots, out);
+    } else {
+      hn::StoreU(hn::DemoteTo(slots, values), slots, out);
+    }
+  }
+
+  Quad low_, high_;
+  hn::Vec<Tag> mask_;
 };
 
 /// Writes whole registers, so a run may spill into the next one's place or the padding.
-void decode_runs(Bytes data, uint32_t width, uint64_t count, uint32_t* out) {
-  const hn::ScalableTag<uint32_t> tag;
-  const QuadUnpacker low(width, 0), high(width, 4);
+template <class Unpacker, class T>
+void decode_runs_as(Bytes data, uint32_t width, uint64_t count, T* out) {
+  const hn::ScalableTag<T> tag;
+  const Unpacker unpacker(width);
   Run run{data.data()};
   while (run.end < count) {
     next_run(run, data.data() + data.size(), width);
     const uint64_t end = std::min(run.end, count);
     if (!run.packed) {
-      const auto value = hn::Set(tag, run.value);
+      const auto value = hn::Set(tag, static_cast<T>(run.value));
       for (uint64_t i = run.begin; i < end; i += hn::Lanes(tag)) hn::StoreU(value, tag, out + i);
-    } else if (width <= QuadUnpacker::kMaxWidth) {
+    } else if (sizeof(T) < 4 || width <= WordUnpacker::kMaxWidth) {
       const uint8_t* group = run.packed;
-      for (uint64_t i = run.begin; i < end; i += 8, group += width) {
-        low.unpack(group, out + i);
-        high.unpack(group, out + i + 4);
-      }
+      for (uint64_t i = run.begin; i < end; i += 8, group += width) unpacker.unpack(group, out + i);
     } else {
       for (uint64_t i = run.begin; i < end; ++i) {
-        out[i] = unpack_one(run.packed, i - run.begin, width);
+        out[i] = static_cast<T>(unpack_one(run.packed, i - run.begin, width));
       }
     }
   }
 }
 
-/// Loads 32 bits for each value, whatever its width, and keeps the low ones.
+void decode_runs(Bytes data, uint32_t width, Vector& out) {
+  switch (out.physical()) {
+    case Physical::kInt8:
+      return decode_runs_as<ByteUnpacker>(data, width, out.size(), out.mutable_data<int8_t>());
+    case Physical::kInt16:
+      return decode_runs_as<WordUnpacker>(data, width, out.size(), out.mutable_data<int16_t>());
+    default:
+      return decode_runs_as<WordUnpacker>(data, width, out.size(), out.mutable_data<int32_t>());
+  }
+}
+
+/// Shuffles each 16 bytes of the table in turn, and keeps the result in the lanes that reach them.
 template <class T>
-void look_up_as(const T* table, uint32_t table_size, Rows codes, T* out) {
-  const hn::ScalableTag<uint32_t> words;
-  const hn::RebindToSigned<decltype(words)> offsets;
-  const hn::Rebind<T, decltype(words)> values;
-  const size_t lanes = hn::Lanes(words);
-  const auto each_register = [&](auto load) HWY_ATTR {
-    size_t i = 0;
-    for (; i + lanes <= codes.size(); i += lanes) {
-      const auto found = load(hn::BitCast(offsets, hn::LoadU(words, codes.data() + i)));
-      if constexpr (sizeof(T) == 4) {
-        hn::StoreU(found, values, out + i);
-      } else {
-        hn::StoreU(hn::TruncateTo(values, found), values, out + i);
-      }
+void shuffle_as(const T* table, size_t table_size, std::span<const int8_t> codes, T* out) {
+  const hn::ScalableTag<T> tag;
+  const hn::Rebind<int8_t, decltype(tag)> code_tag;
+  constexpr size_t kPerBlock = 16 / sizeof(T);
+  size_t i = 0;
+  for (; i + hn::Lanes(tag) <= codes.size(); i += hn::Lanes(tag)) {
+    hn::Vec<decltype(tag)> code, bytes;
+    if constexpr (sizeof(T) == 1) {
+      code = hn::LoadU(code_tag, codes.data() + i);
+      bytes = code & hn::Set(tag, 15);
+    } else {
+      code = hn::PromoteTo(tag, hn::LoadU(code_tag, codes.data() + i));
+      bytes = (code & hn::Set(tag, 7)) * hn::Set(tag, 0x0202) + hn::Set(tag, 0x0100);
     }
-    for (; i < codes.size(); ++i) out[i] = table[codes[i]];
-  };
-  if (table_size <= lanes) {
-    const auto in_register = [&]() HWY_ATTR {
-      if constexpr (sizeof(T) == 4) {
-        return hn::LoadU(values, table);
-      } else {
-        return hn::PromoteTo(words, hn::LoadU(values, table));
-      }
-    }();
-    each_register([&](auto index) HWY_ATTR {
-      return hn::TableLookupLanes(in_register, hn::IndicesFromVec(words, index));
-    });
-  } else {
-    each_register([&](auto index) HWY_ATTR {
-      return hn::GatherOffset(words, reinterpret_cast<const uint32_t*>(table),
-                              hn::ShiftLeft<sizeof(T) / 2>(index));
-    });
+    auto found = hn::TableLookupBytes(hn::LoadDup128(tag, table), bytes);
+    for (size_t first = kPerBlock; first < table_size; first += kPerBlock) {
+      code -= hn::Set(tag, kPerBlock);
+      found = hn::IfThenElse(code < hn::Zero(tag), found,
+                             hn::TableLookupBytes(hn::LoadDup128(tag, table + first), bytes));
+    }
+    hn::StoreU(found, tag, out + i);
   }
+  for (; i < codes.size(); ++i) out[i] = table[codes[i]];
 }
 
-void look_up_narrow(const Vector& table, Rows codes, Vector& out) {
-  const auto run = [&]<class T>(T* slots) {
-    look_up_as(table.data<T>(), table.size(), codes, slots);
-  };
-  switch (width_of(table.physical())) {
-    case 1: return run(out.mutable_data<uint8_t>());
-    case 2: return run(out.mutable_data<uint16_t>());
-    default: return run(out.mutable_data<uint32_t>());
+void shuffle(const Vector& table, std::span<const int8_t> codes, Vector& out) {
+  if (table.physical() == Physical::kInt8) {
+    shuffle_as(table.data<int8_t>(), table.size(), codes, out.mutable_data<int8_t>());
+  } else {
+    shuffle_as(table.data<int16_t>(), table.size(), codes, out.mutable_data<int16_t>());
   }
 }
 
@@ -164,7 +212,7 @@ HWY_AFTER_NAMESPACE();
 namespace swathe {
 
 HWY_EXPORT(decode_runs);
-HWY_EXPORT(look_up_narrow);
+HWY_EXPORT(shuffle);
 
 void fail_corrupt(std::string_view problem) {
   throw SqlError(ErrorCode::kCorruptData, "{}", problem);
@@ -176,19 +224,19 @@ HybridDecoder::HybridDecoder(Bytes data, uint32_t width)
   simd_level();  // Caps Highway's choice of target before its first dispatch.
 }
 
-Array<uint32_t> HybridDecoder::decode(uint32_t count) const {
-  Array<uint32_t> values(count);
-  HWY_DYNAMIC_DISPATCH(decode_runs)(data_, width_, count, values.data());
+Vector HybridDecoder::decode(uint32_t count) const {
+  Vector values = Vector::allocate(narrowest({0, low_bits(std::min(width_, 31U))}), count);
+  HWY_DYNAMIC_DISPATCH(decode_runs)(data_, width_, values);
   return values;
 }
 
-Array<uint32_t> HybridDecoder::pick(uint32_t offset, Rows rows) {
-  Array<uint32_t> values(rows.size());
+Vector HybridDecoder::pick(uint32_t offset, Rows rows) {
+  Vector values = Vector::allocate(Physical::kInt32, rows.size());
   Run run = cursor_;
   if (!rows.empty() && offset + rows[0] < run.begin) run = {data_.data()};
   const uint8_t* limit = data_.data() + data_.size();
   const uint32_t width = width_;
-  uint32_t* out = values.data();
+  auto* out = values.mutable_data<uint32_t>();
   for (const uint32_t row : rows) {
     const uint64_t position = offset + row;
     while (position >= run.end) next_run(run, limit, width);
@@ -204,11 +252,15 @@ bool HybridDecoder::starts_with_run(uint32_t value, uint32_t count) const {
   return !run.packed && run.value == value && run.end >= count;
 }
 
-Vector look_up(const Vector& table, Rows codes) {
-  // A gather's byte offsets have 31 bits.
-  if (width_of(table.physical()) > 4 || table.size() >= 1u << 29) return gather(table, codes);
-  Vector values = table.allocate_like(codes.size());
-  HWY_DYNAMIC_DISPATCH(look_up_narrow)(table, codes, values);
+Vector look_up(const std::shared_ptr<const Vector>& table, const Vector& codes) {
+  const size_t width = width_of(table->physical());
+  if (codes.physical() != Physical::kInt8 || width > 2 ||
+      width * table->size() > kMaxShuffledBytes) {
+    return flatten(Vector::encoded(codes, table));
+  }
+  Vector values = table->allocate_like(codes.size());
+  HWY_DYNAMIC_DISPATCH(shuffle)(*table, {codes.data<int8_t>(), codes.size()}, values);
+  values.set_validity(codes.validity_memory());
   return values;
 }
 

@@ -18,12 +18,13 @@ class HybridDecoder {
  public:
   HybridDecoder(Bytes data, uint32_t width);
 
-  /// The first `count` values. This and the others throw if the data ends too soon.
-  Array<uint32_t> decode(uint32_t count) const;
+  /// The first `count` values, in the narrowest slots that hold the width, to be read as unsigned.
+  /// This and the others throw if the data ends too soon.
+  Vector decode(uint32_t count) const;
 
   /// The values at `offset` plus each of `rows`, which ascend. It goes on from where the last call
   /// stopped if it can, and unpacks nothing else.
-  Array<uint32_t> pick(uint32_t offset, Rows rows);
+  Vector pick(uint32_t offset, Rows rows);
 
   /// True if one run says that the first `count` values are all `value`.
   bool starts_with_run(uint32_t value, uint32_t count) const;
@@ -43,8 +44,8 @@ class HybridDecoder {
   Run cursor_;
 };
 
-/// The rows of a flat vector without NULLs that `codes`, which must all be within it, name. Its
-/// slots must be followed by padding. Unlike gather(), it uses SIMD lookups for narrow values.
-Vector look_up(const Vector& table, Rows codes);
+/// The rows of a flat `table` without NULLs that the flat `codes` name, with the codes' NULLs. The
+/// table's slots must be followed by padding. A small table is looked up in registers.
+Vector look_up(const std::shared_ptr<const Vector>& table, const Vector& codes);
 
 }  // namespace swathe

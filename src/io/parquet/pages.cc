@@ -4,6 +4,7 @@
 #include <arrow/memory_pool.h>
 #include <parquet/column_page.h>
 #include <parquet/column_reader.h>
+#include <snappy.h>
 
 #include <cstring>
 
@@ -53,41 +54,62 @@ class SharedBuffer final : public arrow::Buffer {
 
 const parquet::ReaderProperties& reader_properties() {
   // Never destroyed: vectors may hold pages until the process ends.
-  static const auto* properties = new parquet::ReaderProperties(new PoolAdapter);
+  static const auto* properties = [] {
+    auto* made = new parquet::ReaderProperties(new PoolAdapter);
+    made->set_page_checksum_verification(true);
+    return made;
+  }();
   return *properties;
 }
 
+PageBytes decompress_snappy(Bytes compressed) {
+  constexpr size_t kMaxRatio = 22;    // Three bytes can stand for 64.
+  if (compressed.empty()) return {};  // As a v2 page of NULLs may be.
+  const auto* in = reinterpret_cast<const char*>(compressed.data());
+  size_t size = 0;
+  if (snappy::GetUncompressedLength(in, compressed.size(), &size) &&
+      size <= kMaxRatio * compressed.size()) {
+    const Array<uint8_t> out(size);
+    if (snappy::RawUncompress(in, compressed.size(), reinterpret_cast<char*>(out.data()))) {
+      return {out, out.memory()};
+    }
+  }
+  fail_corrupt("a page's Snappy data is damaged");
+}
+
 /// Where a column is not nested, a definition level of 1 is a value and 0 is NULL.
-Array<uint8_t> decode_validity(Bytes levels, uint32_t count) {
+Owner decode_validity(Bytes levels, uint32_t count) {
   const HybridDecoder decoder(levels, 1);
   if (decoder.starts_with_run(1, count)) return {};
-  const Array<uint32_t> words = decoder.decode(count);
-  Array<uint8_t> validity(count);
-  std::transform(words.begin(), words.end(), validity.data(), [](uint32_t x) { return x != 0; });
-  return validity;
+  const auto bytes = std::make_shared<const Vector>(decoder.decode(count));
+  if (count_set({bytes->data<uint8_t>(), count}) == count) return {};
+  return {bytes, bytes->data<uint8_t>()};
 }
 
 /// The deprecated BIT_PACKED encoding, whose highest bit comes first.
-Array<uint8_t> decode_legacy_validity(Bytes levels, uint32_t count) {
-  Array<uint8_t> validity(count);
-  for (uint32_t i = 0; i < count; ++i) validity[i] = levels[i / 8] >> (7 - i % 8) & 1;
-  return validity;
+Owner decode_legacy_validity(Bytes levels, uint32_t count) {
+  return generate_array(
+             count, [levels](uint32_t i) -> uint8_t { return levels[i / 8] >> (7 - i % 8) & 1; })
+      .memory();
 }
 
-/// Takes the levels off the front of `page.values`.
-void split_levels(const parquet::DataPage& header, bool nullable, Page& page) {
+/// Takes the levels off the front of `page.values`, which libparquet has decompressed unless the
+/// codec is Snappy.
+void open_data_page(const parquet::DataPage& header, bool is_snappy, bool nullable, Page& page) {
   if (header.type() == parquet::PageType::DATA_PAGE_V2) {
     const auto& v2 = static_cast<const parquet::DataPageV2&>(header);
     page.values.take(v2.repetition_levels_byte_length());
     const Bytes levels = page.values.take(v2.definition_levels_byte_length());
     if (nullable) page.validity = decode_validity(levels, page.count);
-  } else if (nullable) {
-    const auto& v1 = static_cast<const parquet::DataPageV1&>(header);
-    page.validity = v1.definition_level_encoding() == parquet::Encoding::BIT_PACKED
-                        ? decode_legacy_validity(page.values.take((page.count + 7) / 8), page.count)
-                        : decode_validity(page.values.take_counted(), page.count);
+    if (is_snappy && v2.is_compressed()) page.values = decompress_snappy(page.values.bytes);
+    return;
   }
-  if (!page.validity.empty() && count_set(page.validity) == page.count) page.validity = {};
+  if (is_snappy) page.values = decompress_snappy(page.values.bytes);
+  if (!nullable) return;
+  const auto& v1 = static_cast<const parquet::DataPageV1&>(header);
+  page.validity = v1.definition_level_encoding() == parquet::Encoding::BIT_PACKED
+                      ? decode_legacy_validity(page.values.take((page.count + 7) / 8), page.count)
+                      : decode_validity(page.values.take_counted(), page.count);
 }
 
 }  // namespace
@@ -101,7 +123,9 @@ class PageSource::Stream final : public arrow::io::InputStream {
   uint64_t position() const { return position_; }
 
   arrow::Result<std::string_view> Peek(int64_t size) override {
-    const Bytes bytes = fetch(size);
+    // libparquet asks for far more than most headers need, and asks again if it gets too little.
+    const Bytes bytes =
+        fetch(size == parquet::kDefaultPageHeaderSize ? kUsualHeader : size, kLeastForHeader);
     return std::string_view(reinterpret_cast<const char*>(bytes.data()), bytes.size());
   }
   arrow::Result<std::shared_ptr<arrow::Buffer>> Read(int64_t size) override {
@@ -121,11 +145,15 @@ class PageSource::Stream final : public arrow::io::InputStream {
   bool closed() const override { return false; }
 
  private:
-  Bytes fetch(uint64_t size) {
-    constexpr uint64_t kLeastRead = 64 << 10;
+  static constexpr int64_t kUsualHeader = 1024;
+  /// A page that is wanted is likely to be followed by others. One whose header alone is, less so.
+  static constexpr uint64_t kLeastForPage = 128 << 10;
+  static constexpr uint64_t kLeastForHeader = 8 << 10;
+
+  Bytes fetch(uint64_t size, uint64_t least_read = kLeastForPage) {
     size = std::min(size, end_ - position_);
     if (position_ < buffer_offset_ || position_ + size > buffer_offset_ + buffer_.size()) {
-      const uint64_t wanted = std::max(kLeastRead, size + parquet::kDefaultPageHeaderSize);
+      const uint64_t wanted = std::max(least_read, size + kUsualHeader);
       buffer_ = file_.read(position_, std::min(wanted, end_ - position_));
       buffer_offset_ = position_;
     }
@@ -147,9 +175,11 @@ PageSource::~PageSource() = default;
 Page PageSource::find(PagePosition from, uint64_t row) {
   // A reader decompresses every page into one buffer, so each page gets a reader of its own.
   stream_->seek(from.offset);
+  const auto codec = static_cast<arrow::Compression::type>(location_.codec);
+  const bool is_snappy = codec == arrow::Compression::SNAPPY;
   const auto reader = parquet::PageReader::Open(
-      stream_, INT64_MAX, static_cast<arrow::Compression::type>(location_.codec),
-      reader_properties(), *format_.descriptor, location_.always_compressed);
+      stream_, INT64_MAX, is_snappy ? arrow::Compression::UNCOMPRESSED : codec, reader_properties(),
+      *format_.descriptor, location_.always_compressed);
   reader->set_data_page_filter([&](const parquet::DataPageStats& header) {
     const bool skip = from.row + header.num_values <= row;
     if (skip) from.row += header.num_values;
@@ -165,6 +195,7 @@ Page PageSource::find(PagePosition from, uint64_t row) {
     page.is_dictionary = true;
     page.count = header.num_values();
     page.encoding = header.encoding();
+    if (is_snappy) page.values = decompress_snappy(page.values.bytes);
     return page;
   }
   const auto& header = static_cast<const parquet::DataPage&>(*found);
@@ -172,7 +203,7 @@ Page PageSource::find(PagePosition from, uint64_t row) {
   page.encoding = header.encoding();
   page.next.row += page.count;
   if (page.next.row > location_.rows) fail_corrupt("a column has more rows than its row group");
-  split_levels(header, format_.descriptor->max_definition_level() > 0, page);
+  open_data_page(header, is_snappy, format_.descriptor->max_definition_level() > 0, page);
   return page;
 }
 

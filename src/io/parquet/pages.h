@@ -1,4 +1,5 @@
-// Finds and decompresses the pages of a column chunk, through libparquet.
+// Finds and decompresses the pages of a column chunk, through libparquet. Snappy, the usual codec,
+// is called directly: the system's build of it is faster than the one inside Arrow.
 //
 // A page is read only when asked for, into pooled memory of its own, so vectors can point into it
 // for as long as they like. Pages that are passed over cost only their headers.
@@ -29,8 +30,8 @@ struct Page {
   uint64_t first_row = 0;
   uint32_t count = 0;  ///< Rows, or a dictionary's entries.
   int encoding = 0;    ///< A parquet::Encoding::type.
-  /// One byte for each row, or nothing if none is NULL.
-  Array<uint8_t> validity;
+  /// One byte for each row, or null if none is NULL.
+  Owner validity;
   PageBytes values;
   PagePosition next;
 };

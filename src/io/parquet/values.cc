@@ -242,9 +242,9 @@ Vector decode_plain(const ValueFormat& format, PageBytes data, uint32_t count) {
 Vector decode_values(const ValueFormat& format, int encoding, PageBytes data, uint32_t count) {
   if (encoding == parquet::Encoding::PLAIN) return decode_plain(format, std::move(data), count);
   if (encoding == parquet::Encoding::RLE && format.kind == Kind::kBoolean) {
-    const Array<uint32_t> bits = HybridDecoder(data.take_counted(), 1).decode(count);
-    return generate_integers(format.type, count,
-                             [in = bits.data()](uint32_t i) { return static_cast<int8_t>(in[i]); });
+    Vector booleans = HybridDecoder(data.take_counted(), 1).decode(count);
+    booleans.set_range({0, 1});
+    return booleans;
   }
   const auto decoder =
       parquet::MakeDecoder(format.descriptor->physical_type(),
