@@ -166,7 +166,7 @@ Owner fixed_slots(const Type& type, Vector flat) {
     flat = with_width(flat, type.id() == TypeId::kDecimal ? Physical::kInt128 : physical_for(type));
   }
   if (type.id() == TypeId::kBoolean) return pack_bits(flat.data<uint8_t>(), flat.size());
-  return {std::make_shared<Vector>(flat), flat.data<void>()};
+  return flat.slot_memory();
 }
 
 /// Adds the offsets, and returns the elements in the order that they imply.

@@ -169,9 +169,8 @@ Vector import_encoded(const ArrowFormat& format, const ArrowArray& codes, ArrowR
   if (dictionary.validity) {
     const auto entry_is_valid =
         std::make_shared<const Vector>(Vector::view(Physical::kInt8, size, dictionary.validity));
-    const auto valid = std::make_shared<Vector>(flatten(Vector::encoded(found, entry_is_valid)));
-    found.set_validity(
-        both_valid(found.validity_memory(), {valid, valid->data<void>()}, rows.count));
+    const Vector valid = flatten(Vector::encoded(found, entry_is_valid));
+    found.set_validity(both_valid(found.validity_memory(), valid.slot_memory(), rows.count));
   }
   return Vector::encoded(found, dictionary.entries);
 }

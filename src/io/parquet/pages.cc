@@ -81,9 +81,8 @@ PageBytes decompress_snappy(Bytes compressed) {
 Owner decode_validity(Bytes levels, uint32_t count) {
   const HybridDecoder decoder(levels, 1);
   if (decoder.starts_with_run(1, count)) return {};
-  const auto bytes = std::make_shared<const Vector>(decoder.decode(count));
-  if (count_set({bytes->data<uint8_t>(), count}) == count) return {};
-  return {bytes, bytes->data<uint8_t>()};
+  const Vector bytes = decoder.decode(count);
+  return count_set({bytes.data<uint8_t>(), count}) == count ? nullptr : bytes.slot_memory();
 }
 
 /// The deprecated BIT_PACKED encoding, whose highest bit comes first.
