@@ -1,5 +1,6 @@
 #include "io/parquet/footer.h"
 
+#include <arrow/util/utf8.h>
 #include <parquet/metadata.h>
 #include <parquet/schema.h>
 #include <parquet/statistics.h>
@@ -81,8 +82,11 @@ Array<uint8_t> read_metadata(const File& file) {
 
 std::vector<FileColumn> list_columns(const parquet::SchemaDescriptor& schema) {
   std::vector<FileColumn> columns;
+  arrow::util::InitializeUTF8();
   for (int i = 0; i < schema.group_node()->field_count(); ++i) {
-    columns.push_back({schema.group_node()->field(i)->name()});
+    const std::string& name = schema.group_node()->field(i)->name();
+    if (!arrow::util::ValidateUTF8(name)) fail_corrupt("a column's name is not valid UTF-8");
+    columns.push_back({name});
   }
   for (int leaf = 0; leaf < schema.num_columns(); ++leaf) {
     const parquet::schema::Node& root = *schema.GetColumnRoot(leaf);

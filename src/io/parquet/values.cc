@@ -194,6 +194,12 @@ Array<uint8_t> to_plain(const ValueFormat& format, parquet::Decoder& decoder, ui
   return plain;
 }
 
+Array<uint8_t> low_halves(std::span<const int64_t> words) {
+  Array<uint8_t> plain(words.size() * sizeof(int32_t));
+  std::ranges::copy(words, reinterpret_cast<int32_t*>(plain.data()));
+  return plain;
+}
+
 }  // namespace
 
 Bytes PageBytes::take(uint64_t size) {
@@ -246,11 +252,16 @@ Vector decode_values(const ValueFormat& format, int encoding, PageBytes data, ui
     booleans.set_range({0, 1});
     return booleans;
   }
+  const Stored::type stored = format.descriptor->physical_type();
+  // DuckDB writes differences between INT32 values that need 33 bits, which only the INT64 decoder
+  // takes. Its sums have the right low halves for other writers' wrapped differences too.
+  const bool wide = stored == Stored::INT32 && encoding == parquet::Encoding::DELTA_BINARY_PACKED;
   const auto decoder =
-      parquet::MakeDecoder(format.descriptor->physical_type(),
+      parquet::MakeDecoder(wide ? Stored::INT64 : stored,
                            static_cast<parquet::Encoding::type>(encoding), format.descriptor);
   decoder->SetData(static_cast<int>(count), data.bytes.data(), static_cast<int>(data.bytes.size()));
-  const Array<uint8_t> plain = to_plain(format, *decoder, count);
+  const Array<uint8_t> plain = wide ? low_halves(run_decoder<parquet::Int64Type>(*decoder, count))
+                                    : to_plain(format, *decoder, count);
   return decode_plain(format, {plain, plain.memory()}, count);
 }
 
