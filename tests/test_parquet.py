@@ -1,0 +1,205 @@
+"""Parquet files from pyarrow, DuckDB and Polars read back as they were written."""
+
+import datetime
+import math
+from decimal import Decimal
+from pathlib import Path
+from typing import Any
+
+import duckdb
+import numpy as np
+import polars as pl
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+
+import swathe
+from tables import assert_same, assert_scans_give, every_type
+
+
+@pytest.fixture
+def path(tmp_path: Path) -> Path:
+    return tmp_path / "t.parquet"
+
+
+def check(con: swathe.Connection, path: Path, table: pa.Table, **options: Any) -> None:
+    pq.write_table(table, path, **options)
+    assert_scans_give(con, f"'{path}'", table)
+
+
+@pytest.mark.parametrize("nulls", [0, 0.2, 0.999, 1])
+@pytest.mark.parametrize("version", ["1.0", "2.0"])
+@pytest.mark.parametrize("dictionary", [False, True])
+def test_page_layouts(con, path, nulls, version, dictionary):
+    options = {"data_page_size": 500, "write_batch_size": 170, "row_group_size": 3000}
+    check(
+        con,
+        path,
+        every_type(nulls),
+        data_page_version=version,
+        use_dictionary=dictionary,
+        **options,
+    )
+
+
+@pytest.mark.parametrize("codec", ["none", "snappy", "gzip", "brotli", "lz4", "zstd"])
+@pytest.mark.parametrize("version", ["1.0", "2.0"])
+def test_codecs(con, path, codec, version):
+    check(con, path, every_type(), compression=codec, data_page_version=version)
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"dictionary_pagesize_limit": 300, "write_batch_size": 100, "data_page_size": 400},
+        {"store_decimal_as_integer": True},
+        {"write_statistics": False},
+        {"write_page_index": True, "write_page_checksum": True},
+        {"row_group_size": 37},
+    ],
+    ids=lambda options: next(iter(options)),
+)
+def test_writer_options(con, path, options):
+    check(con, path, every_type(), **options)
+
+
+def test_required_columns(con, path):
+    table = every_type(0)
+    check(con, path, table.cast(pa.schema(field.with_nullable(False) for field in table.schema)))
+
+
+@pytest.mark.parametrize("nulls", [0, 0.2])
+@pytest.mark.parametrize(
+    ("encoding", "columns"),
+    [
+        ("DELTA_BINARY_PACKED", "i8 i32 i64 u32 u64 born ms"),
+        ("DELTA_LENGTH_BYTE_ARRAY", "word prose raw"),
+        ("DELTA_BYTE_ARRAY", "word prose raw fixed d15 d38"),
+        ("BYTE_STREAM_SPLIT", "f32 f64 i32 i64 fixed d25"),
+        ("RLE", "flag"),
+    ],
+)
+def test_encodings(con, path, encoding, columns, nulls):
+    encodings = dict.fromkeys(columns.split(), encoding)
+    table = every_type(nulls).select(["id", *encodings])
+    check(con, path, table, use_dictionary=False, column_encoding=encodings, data_page_size=2000)
+
+
+@pytest.mark.parametrize("bits", range(19))
+def test_every_width_of_dictionary_code(con, path, bits):
+    codes = np.concatenate(
+        [np.arange(2**bits), np.random.default_rng(bits).integers(2**bits, size=9001)]
+    )
+    codes[-500:-400] = codes[-500]
+    table = pa.table(
+        {"id": np.arange(len(codes)), "a": codes - 64, "b": codes * 100, "c": codes / 2}
+    )
+    check(con, path, table, dictionary_pagesize_limit=2**23)
+
+
+@pytest.mark.parametrize("version", ["V1", "V2"])
+@pytest.mark.parametrize("nulls", [0, 0.2])
+def test_written_by_duckdb(con, path, version, nulls):
+    table = every_type(nulls)
+    with duckdb.connect() as writer:
+        writer.register("t", table)
+        writer.execute(f"COPY t TO '{path}' (PARQUET_VERSION {version}, ROW_GROUP_SIZE 2048)")
+    assert_scans_give(con, f"'{path}'", table)
+
+
+@pytest.mark.parametrize("codec", ["zstd", "snappy", "lz4", "uncompressed"])
+@pytest.mark.parametrize("nulls", [0, 0.2])
+def test_written_by_polars(con, path, codec, nulls):
+    table = every_type(nulls)
+    pl.DataFrame(table).write_parquet(
+        path, compression=codec, row_group_size=2000, data_page_size=999
+    )
+    assert_scans_give(con, f"'{path}'", table)
+
+
+def test_sql_types(con, path):
+    pq.write_table(every_type().select("i8 u8 u32 u64 d15 ms ns zoned prose fixed".split()), path)
+    assert [column[1] for column in con.execute(f"SELECT * FROM '{path}'").description] == [
+        *("TINYINT", "SMALLINT", "BIGINT", "DECIMAL(20,0)", "DECIMAL(15,2)"),
+        *("TIMESTAMP", "TIMESTAMP(9)", "TIMESTAMPTZ", "TEXT", "BYTEA"),
+    ]
+
+
+def test_int96(con, path):
+    check(con, path, every_type().select(["id", "us"]), use_deprecated_int96_timestamps=True)
+
+
+def test_every_half_float(con, path):
+    halves = np.arange(2**16, dtype=np.uint16).view(np.float16)
+    pq.write_table(pa.table({"x": halves}), path, use_dictionary=False)
+    expected = pa.table({"x": halves.astype(np.float32)})
+    assert_same(con.sql(f"SELECT * FROM '{path}'").arrow(), expected)
+
+
+def test_interval(con, path):
+    duckdb.execute(f"COPY (SELECT INTERVAL '14 months 3 days 1.5 seconds' AS x) TO '{path}'")
+    got = con.sql(f"SELECT x FROM '{path}'").arrow()
+    assert got["x"].to_pylist() == [pa.MonthDayNano([14, 3, 1_500_000_000])]
+
+
+def test_no_rows(con, path):
+    check(con, path, every_type().slice(0, 0))
+    assert con.execute(f"SELECT count(*), max(prose) FROM '{path}'").fetchall() == [(0, None)]
+
+
+@pytest.mark.parametrize("threads", [1, 4])
+def test_large_row_group_is_read_in_order(path, threads):
+    ids = np.arange(900_001)
+    table = pa.table({"id": ids, "x": pa.array(ids % 1000, mask=ids % 7 == 0)})
+    with swathe.connect(threads=threads) as con:
+        check(con, path, table, row_group_size=len(ids))
+
+
+def test_grouping_across_differently_ordered_dictionaries(con, path):
+    words = ["a", "b", "c", "c", "b", "a", "b", "d", None, "a", "a", "d"]
+    pq.write_table(pa.table({"w": words}), path, row_group_size=3)
+    got = con.execute(f"SELECT w, count(*) FROM '{path}' GROUP BY w ORDER BY w").fetchall()
+    assert got == [("a", 4), ("b", 3), ("c", 2), ("d", 2), (None, 1)]
+
+
+@pytest.mark.parametrize(
+    ("values", "condition", "count"),
+    [
+        (pa.array([1.0, math.nan, 2.0, 3.0]), "x > 100", 1),
+        (pa.array([1.0, math.nan, 1.0, 1.0]), "x <> 1", 1),
+        (pa.array([math.nan, math.nan, 2.0, 3.0]), "x = 'NaN'::DOUBLE PRECISION", 2),
+        (pa.array([-0.0, -0.0, 0.0, 0.0]), "x = 0", 4),
+        (pa.array([1, 2**64 - 1, 2, 3], pa.uint64()), "x > 9223372036854775807", 1),
+        (pa.array([1, 2**32 - 1, 2, 3], pa.uint32()), "x > 5", 1),
+        (pa.array(["a", "é", "b", "c"]), "x > 'z'", 1),
+        (pa.array(["a" * 5000, "z" * 5000, "b", "c"]), "x > 'y'", 1),
+        (pa.array([Decimal(-1), Decimal(1), Decimal(2), Decimal(3)]), "x < 0", 1),
+        (pa.array([None, None, 1, 2]), "x IS NULL", 2),
+        (pa.array([None, None, 1, None]), "x < 2", 1),
+        (
+            pa.array([0, 1, 2000, 3000], pa.timestamp("ms")),
+            "x >= TIMESTAMP '1970-01-01 00:00:03'",
+            1,
+        ),
+    ],
+)
+def test_pruning_loses_no_rows(con, path, values, condition, count):
+    pq.write_table(pa.table({"x": values}), path, row_group_size=2)
+    assert con.execute(f"SELECT count(*) FROM '{path}' WHERE {condition}").fetchall() == [(count,)]
+
+
+@pytest.mark.parametrize(
+    "values",
+    [
+        pa.array([[1], []]),
+        pa.array([{"a": 1, "b": "x"}, None]),
+        pa.array([Decimal(1), None], pa.decimal256(50, 0)),
+    ],
+    ids=["list", "struct", "wide decimal"],
+)
+def test_unsupported_column_fails_only_if_read(con, path, values):
+    day = datetime.date(2020, 1, 2)
+    pq.write_table(pa.table({"odd": values, "born": [day, None]}), path)
+    assert con.execute(f"SELECT born FROM '{path}'").fetchall() == [(day,), (None,)]
+    with pytest.raises(swathe.NotSupportedError, match=f'column "odd" of "{path}"'):
+        con.execute(f"SELECT * FROM '{path}'").fetchall()
