@@ -57,6 +57,7 @@ struct Node {
 /// A branch: an operand that only some rows reach.
 struct LazyOperand {
   NodeId node;
+  int copy_cost;  ///< For one row of its inputs and its result.
   /// Where profiles show it: at which operand of the term that it is part of, if at any.
   TermId term;
   uint32_t operand;

@@ -9,6 +9,7 @@
 #include <unordered_map>
 
 #include "expr/code.h"
+#include "expr/strategy.h"
 #include "kernel/hash.h"
 
 namespace swathe {
@@ -224,7 +225,7 @@ class Compiler {
   }
 
   void add_branch(NodeId node, uint32_t operand) {
-    code_.branches.push_back({node, term_, operand});
+    code_.branches.push_back({node, copy_cost(code_, code_.nodes[node]), term_, operand});
   }
 
   NodeId add(Node node) {

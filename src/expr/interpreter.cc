@@ -222,24 +222,24 @@ Vector Interpreter::run_junction(const Node& node, Frame& frame) {
 }
 
 Vector Interpreter::run_if(const Node& node, Frame& frame) {
-  std::optional<Vector> result;
-  const auto take = [&](size_t operand, const Reached& reached) {
-    Vector values = run_branch(node.index + operand - 1, reached, frame);
-    result = result ? choose(reached.rows, values, *result) : std::move(values);
-  };
-  Reached open{{}, frame.size()};
-  for (size_t i = 0; i + 1 < node.operands.size(); i += 2) {
+  Vector result;
+  RowMask decided;
+  Reached open{decided, frame.size(), true};
+  for (uint32_t i = 0; i + 1 < node.operands.size(); i += 2) {
     RowMask rows = true_rows(i == 0 ? evaluate(node.operands[0], frame)
                                     : run_branch(node.index + i - 1, open, frame));
-    if (open.rows) rows = rows & open.rows;
-    const Reached matched{rows, rows.count()};
-    if (matched.count == 0) continue;
-    take(i + 1, matched);
-    if (matched.count == open.count) return std::move(*result);
-    open = {open.rows ? open.rows - rows : ~rows, open.count - matched.count};
+    if (decided) rows = rows - decided;
+    const uint32_t count = rows.count();
+    if (count == 0) continue;
+    Vector values = run_branch(node.index + i, {rows, count}, frame);
+    result = decided ? choose(rows, values, result) : std::move(values);
+    open.count -= count;
+    if (open.count == 0) return result;
+    decided = decided ? decided | rows : std::move(rows);
   }
-  take(node.operands.size() - 1, open);
-  return std::move(*result);
+  Vector otherwise = run_branch(node.index + node.operands.size() - 2, open, frame);
+  if (!decided) return otherwise;
+  return choose(decided, result, otherwise);
 }
 
 Vector Interpreter::run_try(const Node& node, Frame& frame) {
@@ -255,25 +255,26 @@ Vector Interpreter::run_try(const Node& node, Frame& frame) {
 
 Vector Interpreter::run_branch(uint32_t branch, const Reached& reached, Frame& frame) {
   const NodeId id = code_.branches[branch].node;
-  const Strategy strategy = pick_strategy(id, reached.count, frame.size());
+  const Strategy strategy = pick_strategy(code_.branches[branch], reached.count, frame.size());
   if (tally_) ++tally_->branches[branch][static_cast<size_t>(strategy)];
   if (code_.nodes[id].is_leaf()) return evaluate(id, frame);
 
   std::optional<Frame> inner;
   if (strategy == Strategy::kMask || strategy == Strategy::kScatter) {
-    inner.emplace(frame, reached.rows, strategy);
+    inner.emplace(frame, reached.inverted ? ~reached.mask : reached.mask, strategy);
   }
   if (tally_) tally_->lap(code_.branches[branch].term);
   return inner ? leave(*inner, evaluate(id, *inner), frame) : evaluate(id, frame);
 }
 
-Strategy Interpreter::pick_strategy(NodeId id, uint32_t reached, uint32_t size) {
+Strategy Interpreter::pick_strategy(const LazyOperand& branch, uint32_t reached, uint32_t size) {
+  const NodeId id = branch.node;
   const Node& node = code_.nodes[id];
   if (reached == size) return Strategy::kDirect;
   if (node.is_leaf()) return Strategy::kEager;
   const FailureClass failure = node.traits.failure;
   if (preferred_) return safe_strategy(failure, *preferred_);
-  if (scatter_pays(node, reached, size)) return Strategy::kScatter;
+  if (scatter_pays(node.cost, branch.copy_cost, reached, size)) return Strategy::kScatter;
   return safe_strategy(failure == FailureClass::kNever ? failure : batch_traits_.of(id).failure,
                        Strategy::kEager);
 }

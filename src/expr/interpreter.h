@@ -22,10 +22,11 @@ class Interpreter {
   RowMask filter(const Batch& input);
 
  private:
-  /// Some rows of a frame, at least one.
+  /// Some rows of a frame, at least one: those of `mask`, or with `inverted` all the others.
   struct Reached {
-    RowMask rows;
+    const RowMask& mask;
     uint32_t count;
+    bool inverted = false;
   };
 
   void start(const Batch& input);
@@ -52,7 +53,7 @@ class Interpreter {
 
   /// The result has a row for each of the frame's, and is right in those that are reached.
   Vector run_branch(uint32_t branch, const Reached& reached, Frame& frame);
-  Strategy pick_strategy(NodeId id, uint32_t reached, uint32_t size);
+  Strategy pick_strategy(const LazyOperand& branch, uint32_t reached, uint32_t size);
 
   const Code& code_;
   const std::optional<Strategy> preferred_;

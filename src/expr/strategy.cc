@@ -32,12 +32,20 @@ Strategy safe_strategy(FailureClass failure, Strategy preferred) {
   SWATHE_UNREACHABLE();
 }
 
-bool scatter_pays(const Node& branch, uint32_t reached, uint32_t size) {
-  // In the units of Node::cost. bench/guard_strategies.cc shows how well they fit.
-  constexpr uint64_t kSetUp = 2000, kListRow = 2, kCopyValue = 4;
-  const uint64_t copies = branch.inputs.size() + 1;
-  const uint64_t overhead = kSetUp + kListRow * size + kCopyValue * copies * reached;
-  return overhead < uint64_t{size - reached} * branch.cost;
+// bench/guard_strategies.cc shows how well these constants fit.
+
+int copy_cost(const Code& code, const Node& node) {
+  // Text is wide, and once copied it can no longer be searched as one buffer.
+  const auto cost_of = [](const Type& type) { return type.id() == TypeId::kText ? 16 : 4; };
+  int cost = cost_of(node.type);
+  for (const NodeId input : node.inputs) cost += cost_of(code.nodes[input].type);
+  return cost;
+}
+
+bool scatter_pays(int branch_cost, int copy_cost, uint32_t reached, uint32_t size) {
+  constexpr int64_t kSetUp = 2000, kListRow = 2;
+  const int64_t overhead = kSetUp + kListRow * size + int64_t{copy_cost} * reached;
+  return overhead < int64_t{size - reached} * branch_cost;
 }
 
 }  // namespace swathe

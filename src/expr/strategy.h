@@ -33,7 +33,10 @@ class BatchTraits {
 /// `preferred` if that is safe, and otherwise the next more general strategy that is.
 Strategy safe_strategy(FailureClass failure, Strategy preferred);
 
-/// Whether copying out `reached` of `size` rows saves more in `branch` than it costs.
-bool scatter_pays(const Node& branch, uint32_t reached, uint32_t size);
+/// What filtering a node's inputs and scattering its result cost for a row, in Node::cost's units.
+int copy_cost(const Code& code, const Node& node);
+
+/// Whether copying out `reached` of `size` rows saves more in a branch than it costs.
+bool scatter_pays(int branch_cost, int copy_cost, uint32_t reached, uint32_t size);
 
 }  // namespace swathe
