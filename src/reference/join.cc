@@ -104,6 +104,10 @@ class ApplyOperator final : public OperatorFor<Apply> {
     const Scope scope = scope_of(node_.input, *row);
     const bool reached = !node_.guard || !run_.evaluate(*node_.guard, scope).rejects();
     const auto rows = reached ? run_.rows_of(*node_.subquery, &scope) : std::vector<Row>();
+    if (reached && rows.empty() && node_.test) {
+      // The left operand of IN is reached even if there is nothing to compare it with.
+      any_passes({nulls_for(*node_.subquery)}, scope);
+    }
     if (node_.kind == ApplyKind::kScalar) {
       emit(joined(*row, {{run_.only_value(rows, node_.result.type, node_.span)}}));
     } else if (node_.kind == ApplyKind::kExists || node_.kind == ApplyKind::kAny) {
