@@ -5,3 +5,7 @@ swathe_layer(functions USES vector
              LIBRARIES FastFloat::fast_float PkgConfig::hwy PkgConfig::utf8proc)
 # Kernels report faults themselves, and errno would keep sqrt from being one instruction.
 target_compile_options(swathe_functions PRIVATE -fno-math-errno)
+
+if(TARGET functions_test)
+  target_compile_definitions(functions_test PRIVATE SWATHE_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+endif()

@@ -103,8 +103,8 @@ Type field_type(DateField field, const Type& type) {
   switch (field) {
     case kEpoch: return Type::decimal(24, scale);
     case kSecond: return Type::decimal(12, scale);
-    case kMillisecond: return Type::decimal(12, scale - 3);
-    case kMicrosecond: return Type::decimal(12, scale - 6);
+    case kMillisecond: return Type::decimal(12, std::max(scale - 3, 0));
+    case kMicrosecond: return Type::decimal(12, std::max(scale - 6, 0));
     default: return Type::decimal(12, 0);
   }
 }
