@@ -50,6 +50,7 @@ def test_value_comes_back_as_it_went_in(con: Connection, value: object) -> None:
         (2**64, Decimal(2**64)),
         (Decimal("1E+3"), Decimal(1000)),
         (bytearray(b"ab"), b"ab"),
+        (Path("a/b"), "a/b"),
         (np.int8(3), 3),
         (np.float32(0.5), 0.5),
         (np.True_, True),
@@ -234,6 +235,15 @@ def test_frames_keep_large_integers_beside_nulls(con: Connection) -> None:
     assert result.pl().rows() == result.fetchall()
 
 
+def test_frames_take_intervals_and_repeated_names(con: Connection) -> None:
+    intervals = "VALUES (INTERVAL '1 month -1 hour'), (INTERVAL '0 days'), (NULL)"
+    result = con.sql(f"SELECT 1 AS a, 2 AS a, i AS a_1 FROM ({intervals}) AS t(i)")
+    lengths = [timedelta(days=30, hours=-1), timedelta()]
+    assert result.pl().columns == ["a", "a_2", "a_1"]
+    assert result.pl()["a_1"].to_list() == [*lengths, None]
+    assert result.df()["a_1"].tolist() == [*lengths, pd.NaT]
+
+
 def test_empty_result_keeps_its_columns(con: Connection) -> None:
     result = con.sql("SELECT 1 AS a WHERE false")
     assert result.arrow().schema == pa.schema({"a": pa.int32()})
@@ -248,6 +258,21 @@ print(cursor.fetchone(), {{"numpy", "pandas", "polars", "pyarrow"}} & set(sys.mo
 """
     result = subprocess.run([sys.executable, "-c", program], capture_output=True, timeout=60)
     assert (result.returncode, result.stdout, result.stderr) == (0, b"(1,) set()\n", b"")
+
+
+def test_exit_while_daemon_threads_run_queries() -> None:
+    program = """
+import swathe, threading, time
+con = swathe.connect()
+def loop():
+    while True:
+        con.execute("SELECT sum(i % 7) FROM generate_series(1, 300000) AS g(i)").fetchall()
+for _ in range(4):
+    threading.Thread(target=loop, daemon=True).start()
+time.sleep(0.1)
+"""
+    result = subprocess.run([sys.executable, "-c", program], capture_output=True, timeout=60)
+    assert (result.returncode, result.stderr) == (0, b"")
 
 
 def test_examples_in_the_manual() -> None:

@@ -32,7 +32,7 @@ struct Relay {
   }
 
   static int get_next(ArrowArrayStream* outer, ArrowArray* out) {
-    const ReleaseGilIfHeld release;
+    const ReleaseGil release;
     const InterruptOnSignal interrupt(*of(outer).connection);
     Stream& inner = *of(outer).inner;
     return inner.get_next(&inner, out);
@@ -66,7 +66,7 @@ void register_stream(Connection& connection, const std::string& name, const nb::
   auto* given = static_cast<ArrowArrayStream*>(PyCapsule_GetPointer(capsule.ptr(), kCapsuleName));
   if (!given) throw nb::python_error();
   if (!given->release) throw Error("55000", "the Arrow stream has already been read");
-  const nb::gil_scoped_release release;
+  const ReleaseGil release;
   connection.register_arrow(name, *given);
 }
 

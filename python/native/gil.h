@@ -3,22 +3,32 @@
 #pragma once
 
 #include <nanobind/nanobind.h>
+#include <unistd.h>
 
 #include <memory>
-#include <optional>
 
 #include "interrupts.h"
 
 namespace swathe::python {
 
-class ReleaseGilIfHeld {
+/// Releases the GIL while it lives, if this thread holds it.
+class ReleaseGil {
  public:
-  ReleaseGilIfHeld() {
-    if (Py_IsInitialized() && PyGILState_Check()) release_.emplace();
+  ReleaseGil() : state_(Py_IsInitialized() && PyGILState_Check() ? PyEval_SaveThread() : nullptr) {}
+  ReleaseGil(const ReleaseGil&) = delete;
+  ReleaseGil& operator=(const ReleaseGil&) = delete;
+
+  ~ReleaseGil() {
+    try {
+      if (state_) PyEval_RestoreThread(state_);
+    } catch (...) {
+      // Python is exiting, and ends a daemon thread by unwinding it, which would abort the process.
+      while (true) pause();
+    }
   }
 
  private:
-  std::optional<nanobind::gil_scoped_release> release_;
+  PyThreadState* state_;
 };
 
 /// Moves `value` to the heap, where any thread may drop the last reference, with or without the
@@ -26,7 +36,7 @@ class ReleaseGilIfHeld {
 template <class T>
 std::shared_ptr<T> share(T value) {
   return {new T(std::move(value)), [](T* object) {
-            const ReleaseGilIfHeld release;
+            const ReleaseGil release;
             delete object;
           }};
 }
@@ -34,7 +44,7 @@ std::shared_ptr<T> share(T value) {
 /// Calls `work` without the GIL, and lets Ctrl-C interrupt it.
 template <class Work>
 decltype(auto) run_unlocked(Connection& connection, Work work) {
-  const nanobind::gil_scoped_release release;
+  const ReleaseGil release;
   const InterruptOnSignal interrupt(connection);
   return work();
 }

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import sys
 from abc import ABC, abstractmethod
+from datetime import timedelta
+from itertools import count
 from typing import TYPE_CHECKING, Any
 
 from . import _native
@@ -42,6 +44,31 @@ class _Computed:
         return self._result.arrow_stream()
 
 
+def _with_durations(table: pyarrow.Table) -> pyarrow.Table:
+    """Frames have no intervals with months, so a month becomes 30 days."""
+    import pyarrow
+
+    for index, column in enumerate(table.columns):
+        if pyarrow.types.is_interval(column.type):
+            lengths = [
+                x and timedelta(x.months * 30 + x.days, microseconds=x.nanoseconds // 1000)
+                for x in column.to_pylist()
+            ]
+            durations = pyarrow.array(lengths, pyarrow.duration("us"))
+            table = table.set_column(index, table.column_names[index], durations)
+    return table
+
+
+def _distinct(names: list[str]) -> list[str]:
+    """Adds _1, _2 and so on to repeated names."""
+    taken: list[str] = []
+    for name in names:
+        numbered = (f"{name}_{number}" for number in count(1))
+        free = (each for each in numbered if each not in names and each not in taken)
+        taken.append(next(free) if name in taken else name)
+    return taken
+
+
 class FrameSource(ABC):
     """Rows that can be had as Arrow data or as a data frame."""
 
@@ -63,7 +90,7 @@ class FrameSource(ABC):
         import pandas
         import pyarrow
 
-        table = self.arrow()
+        table = _with_durations(self.arrow())
         frame: pandas.DataFrame = table.to_pandas(date_as_object=False)
         nullable_types = {
             pyarrow.bool_(): pandas.BooleanDtype(),
@@ -78,6 +105,14 @@ class FrameSource(ABC):
         return frame
 
     def pl(self) -> polars.DataFrame:
+        """A Polars frame. Repeated column names get a number."""
         import polars
 
-        return polars.DataFrame(_Computed(self._take_rows()))
+        result = self._take_rows()
+        names, types = zip(*result.columns, strict=True)
+        if len(set(names)) == len(names) and "INTERVAL" not in types:
+            return polars.DataFrame(_Computed(result))  # This needs no pyarrow.
+        import pyarrow
+
+        table = _with_durations(pyarrow.table(_Computed(result)))
+        return polars.DataFrame(table.rename_columns(_distinct(list(names))))

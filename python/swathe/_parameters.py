@@ -1,5 +1,6 @@
 """Checks SQL text and parameters, and reduces those to the types that the engine takes."""
 
+import os
 import sys
 from collections.abc import Iterable, Mapping, Set
 from typing import Any
@@ -13,6 +14,8 @@ Parameters = Iterable[object] | None
 def _plain(value: Any) -> object:
     if isinstance(value, bytearray | memoryview):
         return bytes(value)
+    if isinstance(value, os.PathLike):
+        return os.fsdecode(value)
     pandas, numpy = sys.modules.get("pandas"), sys.modules.get("numpy")
     if pandas and (value is pandas.NA or value is pandas.NaT):
         return None
