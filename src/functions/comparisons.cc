@@ -27,7 +27,12 @@ Kernel comparison_kernel(const Type& type) {
   switch (physical_for(type)) {
     case Physical::kFloat: return {{kSimdLoop<Op, bool(float, float)>}};
     case Physical::kDouble: return {{kSimdLoop<Op, bool(double, double)>}};
-    case Physical::kString: return {{kLoop<Op, bool(String, String)>}};
+    case Physical::kString:
+      if constexpr (std::is_same_v<Op, Equal> || std::is_same_v<Op, NotEqual>) {
+        return {{kSimdLoop<Op, bool(String, String)>}};
+      } else {
+        return {{kLoop<Op, bool(String, String)>}};
+      }
     case Physical::kInterval: return {{kLoop<Op, bool(Interval, Interval)>}};
     default:
       return {{kSimdLoop<Op, bool(int8_t, int8_t)>, kSimdLoop<Op, bool(int16_t, int16_t)>,
@@ -89,7 +94,7 @@ void add_each(Registry& registry) {
 void add_comparisons(Registry& registry) {
   registry.begin_topic("Comparisons");
   add_each<Equal, NotEqual, Less, LessOrEqual, Greater, GreaterOrEqual>(registry);
-  registry.add_simd<Not, bool(int8_t)>([](std::span<const Bounds> in) {
+  registry.add_simd<Not, bool(int8_t)>(1, [](std::span<const Bounds> in) {
     return Outcome{{1 - in[0].range.max, 1 - in[0].range.min}};
   });
 }

@@ -22,22 +22,34 @@ std::string format_any_floating(T x) {
                     .ptr};
 }
 
+void append_padded(std::string& text, uint64_t number, size_t width) {
+  const fmt::format_int digits(number);
+  for (size_t i = digits.size(); i < width; ++i) text += '0';
+  text.append(digits.data(), digits.size());
+}
+
 std::string format_clock(uint64_t ticks, uint64_t per_second) {
   const uint64_t seconds = ticks / per_second;
-  std::string text =
-      fmt::format("{:02}:{:02}:{:02}", seconds / 3600, seconds / 60 % 60, seconds % 60);
+  std::string text;
+  append_padded(text, seconds / 3600, 2);
+  append_padded(text += ':', seconds / 60 % 60, 2);
+  append_padded(text += ':', seconds % 60, 2);
   if (ticks % per_second == 0) return text;
-  // Adding a second gives the fraction its leading zeros, after a 1 that becomes the point.
-  std::string fraction = std::to_string(ticks % per_second + per_second);
-  fraction[0] = '.';
-  return text + fraction.substr(0, fraction.find_last_not_of('0') + 1);
+  append_padded(text += '.', ticks % per_second, per_second == kMicrosPerSecond ? 6 : 9);
+  text.resize(text.find_last_not_of('0') + 1);
+  return text;
 }
 
 /// `time` goes between the day and the era.
 std::string format_day(int32_t days, std::string_view time) {
   const auto [year, month, day] = civil_from_days(days);
-  return fmt::format("{:04}-{:02}-{:02}{}{}", year > 0 ? year : 1 - year, month, day, time,
-                     year > 0 ? "" : " BC");
+  std::string text;
+  append_padded(text, year > 0 ? year : 1 - year, 4);
+  append_padded(text += '-', month, 2);
+  append_padded(text += '-', day, 2);
+  if (!time.empty()) text += time;
+  if (year <= 0) text += " BC";
+  return text;
 }
 
 /// An element of a list, or a field of a struct, quoted if it could be misread.

@@ -145,14 +145,16 @@ class KernelFunction::Inputs {
   /// Brings the inputs into the form that `loop` reads.
   LoopCall prepare(const Loop& loop) {
     LoopCall call{.validity = static_cast<const uint8_t*>(validity_.get()), .size = size_};
+    bool flat_tail = false;
+    for (size_t i = 1; i < count_; ++i) flat_tail = flat_tail || is_flat(i);
     for (size_t i = 0; i < count_; ++i) {
-      const bool flat = vectors_[i] && vectors_[i]->is_flat();
       if (is_flat_integer(i) && vectors_[i]->physical() != loop.inputs[i]) {
         vectors_[i] = &(converted_[i] = with_width(*vectors_[i], loop.inputs[i]));
       }
       call.inputs[i] = vectors_[i] ? vectors_[i]->data<void>() : &bounds_[i].range.min;
-      call.steps[i] = flat;
-      if (!flat && loop.simd && i + 1 < count_) {
+      call.steps[i] = is_flat(i);
+      if (loop.simd && !is_flat(i) && (i == 0 || flat_tail)) {
+        call.steps[i] = 1;
         converted_[i] = spread(call.inputs[i], loop.inputs[i]);
         call.inputs[i] = converted_[i].data<void>();
       }
@@ -167,6 +169,7 @@ class KernelFunction::Inputs {
     bounds_[count_].range = {x, x};
   }
 
+  bool is_flat(size_t i) const { return vectors_[i] && vectors_[i]->is_flat(); }
   bool is_flat_integer(size_t i) const {
     return vectors_[i] && is_integer(vectors_[i]->physical());
   }
@@ -249,14 +252,23 @@ Vector KernelFunction::apply(std::span<const Vector> arguments, uint32_t size,
   return one.repeat(0, size);
 }
 
+const Loop& KernelFunction::choose_loop(const Inputs& inputs, const Outcome& outcome) const {
+  // Narrowing a vector takes a pass, which pays only if the result is the narrower for it.
+  const Type& type = signature().result;
+  const bool narrows = type.is_integer_backed() && type.id() != TypeId::kBoolean;
+  return *std::find_if(kernel_.loops.begin(), kernel_.loops.end() - 1, [&](const Loop& loop) {
+    return (loop.checks || !outcome.faults) &&
+           (!narrows || narrowest(outcome.range) <= loop.output) && inputs.fit(loop, !narrows);
+  });
+}
+
 Vector KernelFunction::apply_flat(std::span<const Vector> arguments, uint32_t size,
                                   std::vector<RowFault>& faults) const {
   const Type& type = signature().result;
-  const bool integer = type.is_integer_backed();
   Inputs inputs(*this, arguments, size);
   Outcome outcome = outcome_of_inputs(inputs.bounds());
-  if (integer && kernel_.loops.size() > 1 &&
-      (leaves_type(outcome) || narrowest(outcome.range) == Physical::kInt128)) {
+  // Ranges may be loose, and measuring them costs far less than a loop without SIMD.
+  if (kernel_.loops[0].simd && (leaves_type(outcome) || !choose_loop(inputs, outcome).simd)) {
     inputs.measure();
     outcome = outcome_of_inputs(inputs.bounds());
   }
@@ -265,12 +277,7 @@ Vector KernelFunction::apply_flat(std::span<const Vector> arguments, uint32_t si
     return Vector::constant(Value::integer(type, outcome.range.min), size);
   }
 
-  const Loop& loop =
-      *std::find_if(kernel_.loops.begin(), kernel_.loops.end() - 1, [&](const Loop& candidate) {
-        return (candidate.checks || !outcome.faults) &&
-               (!integer || narrowest(outcome.range) <= candidate.output) &&
-               inputs.fit(candidate, !integer || type.id() == TypeId::kBoolean);
-      });
+  const Loop& loop = choose_loop(inputs, outcome);
   Vector result = Vector::allocate(loop.output, size);
   Array<Fault> codes = loop.checks ? Array<Fault>(size) : Array<Fault>();
   TextArena arena;
@@ -280,7 +287,9 @@ Vector KernelFunction::apply_flat(std::span<const Vector> arguments, uint32_t si
 
   result.set_validity(inputs.validity());
   if (loop.output == Physical::kString) result.set_heap(heap_for(arena, arguments));
-  if (integer) return settle_integers(std::move(result), outcome, std::move(codes), faults);
+  if (type.is_integer_backed()) {
+    return settle_integers(std::move(result), outcome, std::move(codes), faults);
+  }
   if (outcome.faults && any_fault(codes)) report_faults(codes, result, faults);
   return result;
 }

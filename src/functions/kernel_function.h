@@ -44,6 +44,7 @@ class KernelFunction : public ScalarFunction {
   Outcome outcome_of_inputs(std::span<const Bounds> inputs) const;
   Outcome outcome_of_arguments(std::span<const Bounds> arguments) const;
   bool leaves_type(const Outcome& outcome) const;
+  const Loop& choose_loop(const Inputs& inputs, const Outcome& outcome) const;
   Vector apply_flat(std::span<const Vector> arguments, uint32_t size,
                     std::vector<RowFault>& faults) const;
   Vector settle_integers(Vector result, const Outcome& outcome, Array<Fault> codes,

@@ -1,10 +1,11 @@
-// LIKE and ILIKE. A constant pattern is compiled, and any other goes to the kernel row by row.
+// LIKE, ILIKE and the searches that are special cases of them. A constant pattern is compiled, and
+// any other goes to the kernel row by row.
 #include "kernel/like.h"
 
-#include "functions/coercion.h"
 #include "functions/letter_case.h"
 #include "functions/like_pattern.h"
 #include "functions/registry.h"
+#include "kernel/text_search.h"
 #include "vector/reshape.h"
 
 namespace swathe {
@@ -53,17 +54,50 @@ Outcome like_outcome(std::span<const Bounds> in) {
   return {{0, 1}, !known || !Like::is_valid(text(1), in.size() == 2 ? kDefaultEscape : text(2))};
 }
 
-class LikeFunction final : public KernelFunction {
+/// Makes a pattern from the constants that follow the text, unless they are not valid.
+using Compiler = std::optional<LikePattern> (*)(std::span<const Vector> constants);
+
+template <bool kAnyCase>
+std::optional<LikePattern> compile_like(std::span<const Vector> constants) {
+  const String& pattern = *constants[0].data<String>();
+  const String& escape = constants.size() == 1 ? kDefaultEscape : *constants[1].data<String>();
+  if (!kAnyCase || !Like::is_valid(pattern, escape)) return LikePattern::compile(pattern, escape);
+  TextArena arena;
+  return LikePattern::compile(ILike::lower_pattern(pattern, escape, arena), kDefaultEscape);
+}
+
+template <class Op>
+std::optional<LikePattern> compile_search(std::span<const Vector> constants) {
+  const std::string needle(view_of(*constants[0].data<String>()));
+  LikePattern pattern{.exact = false};
+  if (std::is_same_v<Op, StartsWith>) pattern.prefix = needle;
+  if (std::is_same_v<Op, EndsWith>) pattern.suffix = needle;
+  if (std::is_same_v<Op, Contains> && !needle.empty()) pattern.pieces = {needle};
+  return pattern;
+}
+
+class PatternFunction final : public KernelFunction {
  public:
-  LikeFunction(Signature signature, Loop loop, bool any_case)
-      : KernelFunction(std::move(signature), {{loop}, like_outcome}), any_case_(any_case) {}
+  PatternFunction(const FunctionInfo& info, Kernel kernel, Compiler compile)
+      : KernelFunction({.name = info.name,
+                        .parameters = std::vector<Type>(kernel.loops[0].input_count, TypeId::kText),
+                        .result = TypeId::kBoolean,
+                        .cost = &info == &ILike::kInfo ? kLibraryCost : kTextCost},
+                       kernel),
+        compile_(compile),
+        any_case_(&info == &ILike::kInfo) {}
 
   Vector apply(std::span<const Vector> arguments, uint32_t size,
                std::vector<RowFault>& faults) const override {
-    TextArena arena;
-    const std::optional<LikePattern> pattern = compile(arguments, arena);
+    const auto is_known = [](const Vector& x) { return x.is_constant() && !x.is_null(0); };
+    const bool worthwhile =
+        !arguments[0].is_constant() && std::ranges::all_of(arguments.subspan(1), is_known);
+    const std::optional<LikePattern> pattern =
+        worthwhile ? compile_(arguments.subspan(1)) : std::nullopt;
     if (!pattern) return KernelFunction::apply(arguments, size, faults);
+
     const Vector text = flatten(arguments[0]);
+    TextArena arena;
     const Array<String> lowered(any_case_ ? size : 0);
     for (size_t i = 0; i < lowered.size(); ++i)
       Lower::apply(text.data<String>()[i], lowered[i], arena);
@@ -75,39 +109,27 @@ class LikeFunction final : public KernelFunction {
   }
 
  private:
-  std::optional<LikePattern> compile(std::span<const Vector> arguments, TextArena& arena) const {
-    const auto is_known = [](const Vector& x) { return x.is_constant() && !x.is_null(0); };
-    if (arguments[0].is_constant() || !std::ranges::all_of(arguments.subspan(1), is_known))
-      return std::nullopt;
-    const String& pattern = *arguments[1].data<String>();
-    const String& escape = arguments.size() == 2 ? kDefaultEscape : *arguments[2].data<String>();
-    if (!any_case_ || !Like::is_valid(pattern, escape))
-      return LikePattern::compile(pattern, escape);
-    return LikePattern::compile(ILike::lower_pattern(pattern, escape, arena), kDefaultEscape);
-  }
-
+  Compiler compile_;
   bool any_case_;
 };
 
-template <class Op>
-FunctionPtr resolve_like(const Call& call) {
-  if (call.size() < 2 || call.size() > 3 || common_type_of(call.types) != TypeId::kText)
-    return nullptr;
-  constexpr bool kAnyCase = std::is_same_v<Op, ILike>;
-  return std::make_shared<LikeFunction>(
-      Signature{.name = Op::kInfo.name,
-                .parameters = std::vector<Type>(call.size(), TypeId::kText),
-                .result = TypeId::kBoolean,
-                .cost = kAnyCase ? kLibraryCost : kTextCost},
-      call.size() == 2 ? kLoop<Op, bool(String, String)> : kLoop<Op, bool(String, String, String)>,
-      kAnyCase);
+template <class Op, class... Shapes>
+void add_pattern(Registry& registry, Compiler compile, const OutcomeRule& rule = nullptr) {
+  (registry.add(Op::kInfo, std::make_shared<PatternFunction>(
+                               Op::kInfo, Kernel{{kLoop<Op, Shapes>}, rule}, compile)),
+   ...);
 }
 
 }  // namespace
 
 void add_like(Registry& registry) {
-  registry.add(Like::kInfo, resolve_like<Like>);
-  registry.add(ILike::kInfo, resolve_like<ILike>);
+  using Binary = bool(String, String);
+  using Escaped = bool(String, String, String);
+  add_pattern<Like, Binary, Escaped>(registry, compile_like<false>, like_outcome);
+  add_pattern<ILike, Binary, Escaped>(registry, compile_like<true>, like_outcome);
+  add_pattern<StartsWith, Binary>(registry, compile_search<StartsWith>);
+  add_pattern<EndsWith, Binary>(registry, compile_search<EndsWith>);
+  add_pattern<Contains, Binary>(registry, compile_search<Contains>);
 }
 
 }  // namespace swathe

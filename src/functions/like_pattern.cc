@@ -163,12 +163,13 @@ HWY_EXPORT(match_by_ends);
 
 std::optional<LikePattern> LikePattern::compile(Bytes pattern, Bytes escape) {
   if (!Like::is_valid(pattern, escape)) return std::nullopt;
-  LikePattern compiled;
+  LikePattern compiled{.escape = {escape.data, escape.size}};
+  const std::string_view whole(pattern.data, pattern.size);
   std::string piece;
   while (pattern.size > 0) {
     const LikeToken token = LikeToken::first_of(pattern, escape);
     pattern = token.rest;
-    if (token.kind == LikeToken::kAnyCharacter) return std::nullopt;
+    if (token.kind == LikeToken::kAnyCharacter) compiled.full_pattern = whole;
     if (token.kind == LikeToken::kLiteral) {
       piece.append(token.literal.data, token.literal.size);
       continue;
@@ -191,6 +192,11 @@ void LikePattern::match(std::span<const String> strings, uint8_t* matches) const
     HWY_DYNAMIC_DISPATCH(match_by_search)(*this, strings, matches);
   } else {
     HWY_DYNAMIC_DISPATCH(match_by_ends)(*this, strings, matches);
+  }
+  if (full_pattern.empty()) return;
+  const Bytes pattern(full_pattern.data(), full_pattern.size()), mark(escape.data(), escape.size());
+  for (size_t row = 0; row < strings.size(); ++row) {
+    matches[row] = matches[row] && Like::matches(strings[row], pattern, mark);
   }
 }
 

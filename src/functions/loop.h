@@ -44,7 +44,7 @@ struct Loop {
   std::array<Physical, kMaxInputs> inputs;
   Physical output;
   bool checks;  ///< It writes faults.
-  bool simd;    ///< Only the last input may be a constant.
+  bool simd;    ///< The first input is flat, and the others are all flat or all constant.
   uint8_t input_count;
 };
 
@@ -97,19 +97,20 @@ class LoopMaker<Op, Out(In...)> {
     }
   }
 
-  template <size_t kConstant, size_t... kIndex>
+  template <bool kConstantTail, size_t... kIndex>
   SWATHE_KERNEL static void run_lanes(size_t size, Out* __restrict output, Fault* __restrict faults,
                                       const In* __restrict... in) {
 #pragma clang loop interleave_count(1) unroll(disable)
-    for (size_t i = 0; i < size; ++i)
-      step(in[kIndex == kConstant ? 0 : i]..., output, faults, i, nullptr);
+    for (size_t i = 0; i < size; ++i) {
+      step(in[kConstantTail && kIndex > 0 ? 0 : i]..., output, faults, i, nullptr);
+    }
   }
 
-  template <size_t kConstant, size_t... kIndex>
+  template <bool kConstantTail, size_t... kIndex>
   static void run_simd(const LoopCall& c, std::index_sequence<kIndex...> /*inputs*/) {
     vectorized([c] {
-      run_lanes<kConstant, kIndex...>(c.size, static_cast<Out*>(c.output), c.faults,
-                                      static_cast<const In*>(c.inputs[kIndex])...);
+      run_lanes<kConstantTail, kIndex...>(c.size, static_cast<Out*>(c.output), c.faults,
+                                          static_cast<const In*>(c.inputs[kIndex])...);
     });
   }
 
@@ -117,14 +118,13 @@ class LoopMaker<Op, Out(In...)> {
   template <bool kSimd>
   static constexpr Loop make() {
     const auto run = [](const LoopCall& c) {
-      constexpr size_t kCount = sizeof...(In);
       constexpr auto kInputs = std::index_sequence_for<In...>();
       if constexpr (!kSimd) {
         run_scalar(c, kInputs);
-      } else if (kCount > 1 && c.steps[kCount - 1] == 0) {
-        run_simd<(kCount > 1 ? kCount - 1 : kCount)>(c, kInputs);
-      } else {
-        run_simd<kCount>(c, kInputs);
+      } else if (c.steps[1] == 0) {
+        run_simd<true>(c, kInputs);
+      } else if constexpr (sizeof...(In) > 1) {
+        run_simd<false>(c, kInputs);
       }
     };
     return {run, {kLayoutOf<In>...}, kLayoutOf<Out>, kChecks, kSimd, sizeof...(In)};
@@ -134,7 +134,8 @@ class LoopMaker<Op, Out(In...)> {
 template <class Op, class Shape>
 inline constexpr Loop kLoop = LoopMaker<Op, Shape>::template make<false>();
 
-/// Compiled for each instruction set, so only for kernels that vectorize.
+/// Compiled for each instruction set, and again for constants after the first input. So it is only
+/// for small kernels that vectorize, or that gain much from knowing what is constant.
 template <class Op, class Shape>
 inline constexpr Loop kSimdLoop = LoopMaker<Op, Shape>::template make<true>();
 

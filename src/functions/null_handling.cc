@@ -152,9 +152,10 @@ class Extreme final : public TotalFunction {
     const Owner validity = validity_bytes(next, next.size());
     const uint8_t* valid = bytes_of(validity);
     for (size_t i = 0, size = next.size(); i < size; ++i) {
-      T state = seen[i] ? best[i] : values[i];
-      Fold::update(state, values[i]);
-      best[i] = valid[i] ? state : best[i];
+      const T before = best[i], x = values[i];
+      T state = seen[i] ? before : x;
+      Fold::update(state, x);
+      best[i] = valid[i] ? state : before;
       seen[i] |= valid[i];
     }
   }

@@ -83,11 +83,11 @@ void Registry::add(const FunctionInfo& info, Resolver resolver) {
 
 void Registry::add(const FunctionInfo& info, std::vector<Type> parameters, Type result,
                    Kernel kernel, int cost) {
-  enter(info).fixed.push_back(make_function({.name = info.name,
-                                             .parameters = std::move(parameters),
-                                             .result = std::move(result),
-                                             .cost = cost},
-                                            std::move(kernel)));
+  add(info, make_function({.name = info.name,
+                           .parameters = std::move(parameters),
+                           .result = std::move(result),
+                           .cost = cost},
+                          std::move(kernel)));
 }
 
 void Registry::add_loop(const FunctionInfo& info, const Loop& loop, int cost,

@@ -38,6 +38,9 @@ class Registry {
   /// Resolvers are asked in order, before any function with fixed types is considered.
   void add(const FunctionInfo& info, Resolver resolver);
   /// Of those with fixed types, the one that needs the fewest casts wins, and then the earliest.
+  void add(const FunctionInfo& info, FunctionPtr function) {
+    enter(info).fixed.push_back(std::move(function));
+  }
   void add(const FunctionInfo& info, std::vector<Type> parameters, Type result, Kernel kernel,
            int cost = 1);
   void add_alias(std::string alias, std::string name) {
@@ -49,10 +52,10 @@ class Registry {
   void add(int cost, const OutcomeRule& rule = nullptr) {
     (add_loop(Op::kInfo, kLoop<Op, Shapes>, cost, rule), ...);
   }
-  /// The same for a kernel that vectorizes.
+  /// The same with kSimdLoop.
   template <class Op, class... Shapes>
-  void add_simd(const OutcomeRule& rule = nullptr) {
-    (add_loop(Op::kInfo, kSimdLoop<Op, Shapes>, 1, rule), ...);
+  void add_simd(int cost = 1, const OutcomeRule& rule = nullptr) {
+    (add_loop(Op::kInfo, kSimdLoop<Op, Shapes>, cost, rule), ...);
   }
 
   /// Null if nothing fits. The name is in lower case.

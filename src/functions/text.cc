@@ -84,9 +84,7 @@ FunctionPtr resolve_concatenate(const Call& call) {
 
 /// For a kernel that faults only if input number `index` is outside `safe`.
 OutcomeRule safe_within(size_t index, Range safe) {
-  return [=](std::span<const Bounds> in) {
-    return Outcome{{}, index < in.size() && !safe.contains(in[index].range)};
-  };
+  return [=](std::span<const Bounds> in) { return Outcome{{}, !safe.contains(in[index].range)}; };
 }
 
 Outcome split_part_outcome(std::span<const Bounds> in) { return {{}, in[2].range.contains(0)}; }
@@ -100,17 +98,15 @@ void add_searches(Registry& registry) {
                  {{kLoop<OctetLength, int32_t(String)>}, is_size});
   }
   registry.add<Position, int32_t(String, String)>(kTextCost, is_size);
-  registry.add<StartsWith, bool(String, String)>(kDivisionCost);
-  registry.add<EndsWith, bool(String, String)>(kDivisionCost);
-  registry.add<Contains, bool(String, String)>(kTextCost);
   registry.add<Ascii, int32_t(String)>(kDivisionCost, always_within({0, (1 << 21) - 1}));
   registry.add_alias("char_length", "length");
   registry.add_alias("character_length", "length");
 }
 
 void add_parts(Registry& registry) {
-  registry.add<Substring, String(String, int64_t), String(String, int64_t, int64_t)>(
-      kDivisionCost, safe_within(2, {.min = 0}));
+  registry.add_simd<Substring, String(String, int64_t, int64_t)>(kDivisionCost,
+                                                                 safe_within(2, {.min = 0}));
+  registry.add<Substring, String(String, int64_t)>(kDivisionCost);
   registry.add<Left, String(String, int64_t)>(kDivisionCost);
   registry.add<Right, String(String, int64_t)>(kTextCost);
   registry.add<Trim, String(String), String(String, String)>(kTextCost);

@@ -54,18 +54,21 @@ SWATHE_KERNEL int32_t days_in_month(int64_t year, int32_t month) {
 /// Monday is 0.
 SWATHE_KERNEL int32_t weekday(int64_t days) { return int32_t(floor_modulo<int64_t>(days + 3, 7)); }
 
+/// Rounds down. Dividing by a constant is several times quicker than dividing by a variable.
+SWATHE_KERNEL int64_t whole_micros(int64_t ticks, int64_t per_second) {
+  return __builtin_expect(per_second == kMicrosPerSecond, 1) ? ticks
+                                                             : floor_divide<int64_t>(ticks, 1000);
+}
+
 struct DayAndTime {
   int32_t days;
   int64_t ticks;  ///< Since midnight.
 };
 
 SWATHE_KERNEL DayAndTime split_timestamp(int64_t ticks, int64_t per_second) {
-  // Dividing by either constant is several times quicker than dividing by a variable.
-  constexpr int64_t kNanosPerDay = kMicrosPerDay * 1000;
-  if (per_second == kMicrosPerSecond) {
-    return {int32_t(floor_divide(ticks, kMicrosPerDay)), floor_modulo(ticks, kMicrosPerDay)};
-  }
-  return {int32_t(floor_divide(ticks, kNanosPerDay)), floor_modulo(ticks, kNanosPerDay)};
+  const int64_t days = floor_divide(whole_micros(ticks, per_second), kMicrosPerDay);
+  // The midnight before the earliest timestamps is out of range, so this may wrap and wrap back.
+  return {int32_t(days), int64_t(ticks - uint64_t(days) * kSecondsPerDay * per_second)};
 }
 
 SWATHE_KERNEL Fault join_timestamp(int64_t days, Int128 ticks, int64_t per_second, int64_t& out) {

@@ -66,7 +66,7 @@ struct Ratio {
   SWATHE_KERNEL static Fault apply(T a, T b, double& out) {
     if constexpr (sizeof(T) <= 4) {
       out = double(a) / double(b);
-    } else if (a == 0 || b == 0 || (magnitude(a) | magnitude(b)) >> 53 == 0) {
+    } else if ((fits_double(a) && fits_double(b)) || a == 0 || b == 0) {
       out = a == 0 ? 0 : double(int64_t(a)) / double(int64_t(b));
     } else {
       const double quotient = long_division(magnitude(a), magnitude(b));
@@ -77,6 +77,7 @@ struct Ratio {
   }
 
  private:
+  SWATHE_KERNEL static bool fits_double(auto x) { return x >> 53 == 0 || x >> 53 == -1; }
   SWATHE_KERNEL static UInt128 magnitude(Int128 x) { return x < 0 ? -UInt128(x) : UInt128(x); }
 
   SWATHE_KERNEL static int leading_zeros(UInt128 x) {

@@ -69,8 +69,7 @@ SWATHE_KERNEL int32_t calendar_field(DateField field, Days days) {
 }
 
 SWATHE_KERNEL int64_t clock_field(DateField field, int64_t ticks, int64_t per_second) {
-  const int64_t minutes = per_second == kMicrosPerSecond ? ticks / (60 * kMicrosPerSecond)
-                                                         : ticks / (60'000 * kMicrosPerSecond);
+  const int64_t minutes = whole_micros(ticks, per_second) / (60 * kMicrosPerSecond);
   if (field == DateField::kHour) return minutes / 60;
   return field == DateField::kMinute ? minutes % 60 : ticks - minutes * 60 * per_second;
 }

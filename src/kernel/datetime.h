@@ -60,7 +60,7 @@ struct TimestampDifference {
     const DayAndTime time = split_timestamp(later.ticks - earlier.ticks, per_second);
     const int32_t sign = a < b ? -1 : 1;
     out = {0, sign * (later.days - earlier.days + time.days),
-           sign * (per_second == kMicrosPerSecond ? time.ticks : time.ticks / 1000)};
+           sign * whole_micros(time.ticks, per_second)};
   }
 };
 

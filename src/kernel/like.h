@@ -58,8 +58,8 @@ struct Like {
     return true;
   }
 
- private:
-  /// After a mismatch it is enough to let the last `%` take one more character.
+  /// For a valid pattern. After a mismatch it is enough to let the last `%` take one more
+  /// character.
   SWATHE_KERNEL static bool matches(Bytes text, Bytes pattern, Bytes escape) {
     Bytes retry_text = text.first(0), retry_pattern = pattern;
     while (pattern.size > 0 || text.size > 0) {

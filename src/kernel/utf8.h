@@ -30,7 +30,19 @@ struct Bytes {
   /// The offset of the first occurrence, or kNotFound.
   SWATHE_KERNEL uint32_t find(Bytes needle) const {
     if (needle.size == 0) return 0;
-    for (uint32_t at = 0; at + needle.size <= size; ++at) {
+    // Skips eight places at a time while the needle's first and last bytes are not both there.
+    constexpr uint64_t kOnes = kHighBits >> 7;
+    const uint32_t last = needle.size - 1;
+    const uint64_t firsts = kOnes * uint8_t(needle.data[0]),
+                   lasts = kOnes * uint8_t(needle.data[last]);
+    for (uint32_t at = 0; at + last < size; ++at) {
+      if (at + last + 8 <= size) {
+        const uint64_t misses = (load_unaligned<uint64_t>(data + at) ^ firsts) |
+                                (load_unaligned<uint64_t>(data + at + last) ^ lasts);
+        const uint64_t zero_bytes = (misses - kOnes) & ~misses & kHighBits;
+        at += zero_bytes == 0 ? 7 : __builtin_ctzll(zero_bytes) / 8;
+        if (zero_bytes == 0) continue;
+      }
       if (data[at] == needle.data[0] && from(at).starts_with(needle)) return at;
     }
     return kNotFound;

@@ -109,7 +109,7 @@ TEST(Vectors, CompiledLikePatterns) {
     for (Value& string : strings)
       string = Value::text(random_text(random, "aabbcC%", round % 3 == 0 ? 100 : 24));
     const Value pattern =
-        Value::text((round % 2 == 0 ? "%" : "") + random_text(random, "aabbc%%\\", 8) +
+        Value::text((round % 2 == 0 ? "%" : "") + random_text(random, "aabbc%%_\\", 8) +
                     (round % 4 < 2 ? "%" : ""));
     const Vector arguments[] = {Vector::from_values(TypeId::kText, strings),
                                 Vector::constant(pattern, 40)};
