@@ -45,13 +45,26 @@ Array<int8_t> compare_slots(const Vector& values, Vector bound) {
   return signs;
 }
 
+/// The same for a dictionary vector as well.
+Array<int8_t> compare_values(const Vector& values, const Vector& bound) {
+  if (!values.is_dictionary() || values.dictionary()->size() >= values.size()) {
+    return compare_slots(flatten(values), bound);
+  }
+  const Array<int8_t> entries = compare_slots(*values.dictionary(), bound), signs(values.size());
+  dispatch_integer(values.slot_physical(), [&]<class Code>() {
+    std::ranges::transform(std::span(values.data<Code>(), values.size()), signs.data(),
+                           [of = entries.data()](Code code) { return of[code]; });
+  });
+  return signs;
+}
+
 /// The same for any vector, by the place in a sort on `order`.
 Array<int8_t> compare_rows(const Vector& column, const Vector& bound, const OrderColumn& order) {
-  const Vector values = flatten(column);
+  const Vector values = column.is_constant() ? flatten(column) : column;
   const int8_t null_sign = order.nulls_first ? -1 : 1;
   const bool null_bound = bound.is_null(0);
   const Array<int8_t> signs =
-      null_bound ? Array<int8_t>(values.size(), -null_sign) : compare_slots(values, bound);
+      null_bound ? Array<int8_t>(values.size(), -null_sign) : compare_values(values, bound);
   vectorized([to = signs.data(), size = signs.size(), valid = values.validity(),
               negate = order.descending && !null_bound,
               if_null = int8_t(null_bound ? 0 : null_sign)] {
@@ -97,7 +110,7 @@ class TopSink final : public Sink {
   std::unique_ptr<Lane> make_lane() override { return std::make_unique<TopLane>(*this); }
 
   Batch finish(WorkerPool& pool) const {
-    return finalists_.empty() ? Batch() : best_of(finalists_, &pool);
+    return finalists_.empty() ? Batch() : best_of(concatenate(finalists_), &pool);
   }
 
  private:
@@ -118,10 +131,12 @@ class TopSink final : public Sink {
         if (rows.size() < batch.size) batch = gather(batch, rows);
       }
       held_ += batch.size;
+      // Where most of a batch is surplus, its keys alone tell which rows are worth copying.
+      if (batch.size >= most_held()) batch = sink_.best_of(batch, nullptr);
       candidates_.push_back(own_strings(batch));
       // A batch of a row or two costs far more memory than its rows do.
       const bool fragmented = candidates_.size() > kMostBatches + sink_.count_ / 16;
-      if (held_ >= 2 * uint64_t{sink_.count_} + kSlackRows || fragmented) keep_best();
+      if (held_ >= most_held() || fragmented) keep_best();
     }
 
     void finish() override {
@@ -135,8 +150,10 @@ class TopSink final : public Sink {
     static constexpr uint32_t kSlackRows = 256;
     static constexpr uint32_t kMostBatches = 32;
 
+    uint64_t most_held() const { return 2 * uint64_t{sink_.count_} + kSlackRows; }
+
     void keep_best() {
-      const Batch best = own_strings(sink_.best_of(candidates_, nullptr));
+      const Batch best = own_strings(sink_.best_of(concatenate(candidates_), nullptr));
       if (best.size == sink_.count_) sink_.offer_threshold(slice(best, best.size - 1, 1));
       held_ = best.size;
       candidates_ = {best};
@@ -148,8 +165,7 @@ class TopSink final : public Sink {
     uint64_t held_ = 0;
   };
 
-  Batch best_of(std::span<const Batch> candidates, WorkerPool* pool) const {
-    const Batch all = concatenate(candidates);
+  Batch best_of(const Batch& all, WorkerPool* pool) const {
     const Selection rows = sort_order(all, order_, {pool, cancellation_});
     return gather(all, Rows(rows).first(std::min(count_, all.size)));
   }
