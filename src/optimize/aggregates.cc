@@ -42,14 +42,6 @@ PlanPtr as_projection(const Aggregate& aggregate) {
   return make_plan<Project>(aggregate.input, std::move(exprs));
 }
 
-ColumnSet key_columns(const std::vector<NamedExpr>& keys, size_t except = SIZE_MAX) {
-  ColumnSet columns;
-  for (size_t i = 0; i < keys.size(); ++i) {
-    if (i != except && is_column(keys[i].expr)) columns.insert(keys[i].expr->id);
-  }
-  return columns;
-}
-
 }  // namespace
 
 /// count(DISTINCT x) by k => count(x) by k, over an aggregate by k and x that also starts the calls
@@ -88,6 +80,30 @@ PlanPtr split_distinct(Context& context, const PlanPtr& plan) {
   const PlanPtr inner =
       make_plan<Aggregate>(aggregate->input, std::move(inner_keys), calls.partial());
   return calls.finish(*plan, inner, std::move(outer_keys));
+}
+
+/// GROUP BY x, x + 1, 'a' => GROUP BY x, with the other two computed once for each group.
+PlanPtr postpone_derived_keys(Context& /*context*/, const PlanPtr& plan) {
+  const auto* original = plan->as<Aggregate>();
+  if (!original || original->keys.size() < 2) return nullptr;
+  Substitution outputs;
+  ColumnSet plain;
+  for (const NamedExpr& key : original->keys) {
+    if (!is_column(key.expr) || !equality_is_identity(key.expr->type)) continue;
+    outputs[key.expr->id] = make_column(key.column);
+    plain.insert(key.expr->id);
+  }
+  Aggregate aggregate{original->input, {}, original->calls};
+  Substitution postponed;
+  for (const NamedExpr& key : original->keys) {
+    if (!is_column(key.expr) && is_deterministic(*key.expr) && reads_only(*key.expr, plain)) {
+      postponed[key.column.id] = substitute(key.expr, outputs);
+    } else {
+      aggregate.keys.push_back(key);
+    }
+  }
+  if (postponed.empty() || aggregate.keys.empty()) return nullptr;
+  return project_to(make_plan<Aggregate>(std::move(aggregate)), plan->columns(), postponed);
 }
 
 /// A key that the others determine becomes any_value(key). If the keys determine the whole row,

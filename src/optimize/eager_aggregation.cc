@@ -4,6 +4,7 @@
 // An input of those joins that has all the calls' arguments is grouped by the columns that are read
 // above it. A group then matches whatever its rows would have, and the aggregate merges the groups.
 #include "optimize/cost.h"
+#include "optimize/dependencies.h"
 #include "optimize/passes.h"
 #include "optimize/predicates.h"
 #include "optimize/two_phase.h"
@@ -21,7 +22,24 @@ struct Place {
   ColumnSet read_above;
   double join_cost = 0;  ///< For each row.
   bool padded = false;
+
+  std::vector<Column> keys() const {
+    std::vector<Column> keys;
+    for (const Column& column : plan->columns()) {
+      const bool is_new = std::ranges::find(keys, column.id, &Column::id) == keys.end();
+      if (is_new && read_above.contains(column.id)) keys.push_back(column);
+    }
+    return keys;
+  }
 };
+
+/// `plan` with an aggregate by the columns that are read above `place`.
+PlanPtr group_at(const PlanPtr& plan, const Place& place, std::vector<AggregateCall> calls) {
+  const PlanPtr grouped =
+      make_plan<Aggregate>(place.plan, pass_through(place.keys()), std::move(calls));
+  return transform_plan(
+      plan, [&](const PlanPtr& node) { return node == place.plan ? grouped : nullptr; });
+}
 
 class PlaceFinder {
  public:
@@ -39,15 +57,6 @@ class PlaceFinder {
 
   /// Its plan is null if no place pays.
   const Place& best() const { return best_; }
-
-  static std::vector<Column> keys_at(const Place& place) {
-    std::vector<Column> keys;
-    for (const Column& column : place.plan->columns()) {
-      const bool is_new = std::ranges::find(keys, column.id, &Column::id) == keys.end();
-      if (is_new && place.read_above.contains(column.id)) keys.push_back(column);
-    }
-    return keys;
-  }
 
  private:
   void search_below(Place place) {
@@ -89,12 +98,17 @@ class PlaceFinder {
     });
   }
 
+  bool leaves_nothing_to_merge(const Place& place) const {
+    return Dependencies(*group_at(aggregate_.input, place, {}))
+        .is_unique(key_columns(aggregate_.keys));
+  }
+
   void consider(const Place& place) {
     const double rows = estimator_.rows(place.plan);
     if (rows < kMinRows) return;
     std::vector<ExprPtr> keys;
     double key_width = 0;
-    for (const Column& column : keys_at(place)) {
+    for (const Column& column : place.keys()) {
       if (!equality_is_identity(column.type)) return;
       keys.push_back(make_column(column));
       key_width += width_of(column.type);
@@ -109,7 +123,9 @@ class PlaceFinder {
     const double joined_rows = estimator_.rows(aggregate_.input);
     const double live_rows = std::min(rows, joined_rows);
     const double ratio = estimator_.groups(place.plan, keys) / rows;
-    const double saved = (1 - ratio) * (live_rows * place.join_cost + joined_rows * group_cost_);
+    const double merged_share = leaves_nothing_to_merge(place) ? 0 : ratio;
+    const double saved =
+        (1 - ratio) * live_rows * place.join_cost + (1 - merged_share) * joined_rows * group_cost_;
     const double spent = live_rows * grouping_cost(live_rows * ratio, key_width);
     if (const double gain = saved - kSafetyMargin * spent; gain > best_gain_) {
       best_gain_ = gain;
@@ -140,12 +156,8 @@ PlanPtr aggregate_eagerly(Context& context, const PlanPtr& plan) {
 
   TwoPhaseCalls calls(context);
   for (const AggregateCall& call : aggregate->calls) calls.split(call, place.padded);
-  const PlanPtr partial =
-      make_plan<Aggregate>(place.plan, pass_through(PlaceFinder::keys_at(place)), calls.partial());
-  context.facts.learn(*partial);
-  const PlanPtr input = transform_plan(aggregate->input, [&](const PlanPtr& node) {
-    return node == place.plan ? partial : nullptr;
-  });
+  const PlanPtr input = group_at(aggregate->input, place, calls.partial());
+  context.facts.learn(*input);
   // The groups are fewer than the rows were, which may change the best order.
   const PlanPtr ordered = order_joins(context, input);
   return transform_plan(calls.finish(*plan, ordered, aggregate->keys),

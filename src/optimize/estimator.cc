@@ -95,8 +95,11 @@ double Estimator::selectivity(const PlanPtr& input, std::span<const ExprPtr> con
   if (measurable.empty()) return share;
   const auto [passed, size] = sampler_.count(*scan, measurable);
   if (passed > 0) return share * passed / size;
-  // The sample only says that such rows are rare. The statistics may say how rare.
-  return share * std::min(0.5 / size, guess(make_and(measurable)));
+  if (size == scan->source->row_count()) return 0;
+  // Such rows are rare, and the statistics may say how rare. Or they lie together where the sample
+  // did not look, which costs more to miss than to assume.
+  const double guessed = guess(make_and(measurable));
+  return share * std::min(guessed, std::sqrt(guessed * 0.5 / size));
 }
 
 Estimator::Matches Estimator::matches(const Join& join) {

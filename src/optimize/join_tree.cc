@@ -1,29 +1,29 @@
 #include "optimize/join_tree.h"
 
-#include <array>
-
 #include "optimize/cost.h"
 
 namespace swathe {
 namespace {
 
-/// A scan drops a filter that keeps more than this, and still pays something for the best one.
+/// A scan drops a filter that keeps more than this.
 constexpr double kUselessPass = 0.8;
-constexpr double kLeastPass = 0.002;
+/// The share of rows that is charged for whatever the filters promise. They are inexact, and of two
+/// trees this prefers the one that depends on them less.
+constexpr double kLeastPass = 0.005;
 
-/// At most one filter from each join above.
+/// The filters that reach a tree from the joins above it.
 class Filters {
  public:
   void add(const Sideways& filter) {
-    if (filter.reach == 0) return;
+    if (filter.reach == 0 || size_ == filters_.size()) return;
     filters_[size_++] = filter;
     pass_ *= filter.pass;
   }
   std::span<const Sideways> all() const { return {filters_.data(), size_}; }
-  double pass() const { return std::max(pass_, kLeastPass); }
+  double pass() const { return kLeastPass + (1 - kLeastPass) * pass_; }
 
  private:
-  std::array<Sideways, 64> filters_;
+  std::array<Sideways, 32> filters_;
   size_t size_ = 0;
   double pass_ = 1;
 };
@@ -40,9 +40,11 @@ double cost_under(const JoinGraph& graph, const JoinTree& tree, const Filters& f
     if (filter.reach & tree.build->set) on_build.add(filter);
     // A thinner build makes this join's own filter sharper by as much.
     on_probe.add(filter.reach & tree.probe->set ? filter
-                                                : Sideways{tree.sideways.reach, filter.pass});
+                                                : Sideways{tree.sideways[0].reach, filter.pass});
   }
-  if (tree.sideways.pass < kUselessPass) on_probe.add(tree.sideways);
+  for (const Sideways& own : tree.sideways) {
+    if (own.pass < kUselessPass) on_probe.add(own);
+  }
 
   const double build_rows = tree.build->rows * on_build.pass();
   const double probe_rows = tree.probe->rows * on_probe.pass();
@@ -52,7 +54,7 @@ double cost_under(const JoinGraph& graph, const JoinTree& tree, const Filters& f
          cost_under(graph, *tree.build, on_build) + cost_under(graph, *tree.probe, on_probe);
 }
 
-/// Notes the keys between the tree's inputs, and the filter that they make.
+/// Notes the keys between the tree's inputs, and the filters that they make.
 void find_keys(const JoinGraph& graph, JoinTree& tree) {
   const RelationSet probe = tree.probe->set;
   const RelationSet build = tree.build->set;
@@ -73,8 +75,10 @@ void find_keys(const JoinGraph& graph, JoinTree& tree) {
       }
     }
     if (reach == 0) continue;
-    tree.sideways.reach |= reach;
-    tree.sideways.pass *= std::min(build_keys / std::max(probe_domain, build_domain), 1.0);
+    Sideways filter{reach, std::min(build_keys / std::max(probe_domain, build_domain), 1.0)};
+    for (Sideways& kept : tree.sideways) {
+      if (filter.pass < kept.pass || kept.reach == 0) std::swap(filter, kept);
+    }
   }
   for (const Predicate& predicate : graph.predicates) {
     const bool spans = (is_subset(predicate.left, probe) && is_subset(predicate.right, build)) ||
@@ -96,7 +100,7 @@ JoinTree join_one_way(const JoinGraph& graph, const JoinTree& probe, const JoinT
       if (dependent->has_only_keys) tree.build_cost = kKeySetCost;
     }
     // The other kinds output the rows that a filter would drop.
-    if (tree.kind != JoinKind::kSemi) tree.sideways = {0, 1};
+    if (tree.kind != JoinKind::kSemi) tree.sideways.fill({0, 1});
   } else if (const Relation* streamed = unattached(graph, probe.set)) {
     tree.kind = mirror(streamed->join->kind);
     tree.has_keys = streamed->has_keys;

@@ -5,6 +5,8 @@
 // out from the top, carrying the filters down.
 #pragma once
 
+#include <array>
+
 #include "optimize/join_graph.h"
 
 namespace swathe {
@@ -27,7 +29,8 @@ struct JoinTree {
   JoinKind kind = JoinKind::kInner;
   bool has_keys = false;
   double build_cost = 0;  ///< For each row.
-  Sideways sideways{0, 1};
+  /// The filters of the keys that keep fewest rows.
+  std::array<Sideways, 2> sideways{{{0, 1}, {0, 1}}};
 };
 
 JoinTree make_leaf(const JoinGraph& graph, size_t relation);

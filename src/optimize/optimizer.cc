@@ -36,7 +36,8 @@ void remove_subqueries(Context& context) {
   context.learn_facts();
   run_rule(context, filter_before_subqueries);
   run_pass(context, unnest);
-  // Unnesting shares plans freely, and no filter can enter one that stays shared.
+  // Unnesting shares plans freely, and one that stays shared takes only the filters that all its
+  // readers agree on.
   inline_shared_plans(context);
   context.learn_facts();
 }
@@ -44,13 +45,15 @@ void remove_subqueries(Context& context) {
 void simplify(Context& context) {
   // This reads the filters above a join, so it comes before they move, and lets them move further.
   run_pass(context, simplify_outer_joins);
-  run_pass(context, push_filters);
+  push_filters(context);
   // Filters have taken what they need from projections, and widths count in a join's cost.
   prune_columns(context);
   run_rule(context, merge_projects);
   // A projection between two joins would split their search space.
   run_rule(context, lift_projects);
   run_rule(context, merge_projects);
+  // Merging has shown what the keys are computed from.
+  run_rule(context, postpone_derived_keys);
   // The inner aggregate that this makes can go below a join.
   run_rule(context, split_distinct);
 }

@@ -14,6 +14,7 @@ PlanPtr merge_projects(Context& context, const PlanPtr& plan);
 PlanPtr lift_projects(Context& context, const PlanPtr& plan);
 PlanPtr push_limit(Context& context, const PlanPtr& plan);
 PlanPtr split_distinct(Context& context, const PlanPtr& plan);
+PlanPtr postpone_derived_keys(Context& context, const PlanPtr& plan);
 PlanPtr aggregate_eagerly(Context& context, const PlanPtr& plan);
 PlanPtr drop_determined_keys(Context& context, const PlanPtr& plan);
 PlanPtr find_join_keys(Context& context, const PlanPtr& plan);
@@ -21,15 +22,18 @@ PlanPtr find_join_keys(Context& context, const PlanPtr& plan);
 // Passes.
 PlanPtr unnest(Context& context, const PlanPtr& plan);
 PlanPtr simplify_outer_joins(Context& context, const PlanPtr& plan);
-PlanPtr push_filters(Context& context, const PlanPtr& plan);
+
 PlanPtr order_joins(Context& context, const PlanPtr& plan);
 
 // Steps that work across all of a query's plans.
+void push_filters(Context& context);
 void prune_columns(Context& context);
 void inline_shared_plans(Context& context);
 void drop_unused_plans(Query& query);
 
 /// The plans that the root needs, itself included, each before all that read it.
 std::vector<PlanPtr*> plans_in_dependency_order(Query& query);
+/// The position of `slot`, if it is an element of `plans`.
+std::optional<size_t> index_in(const std::vector<PlanPtr>& plans, const PlanPtr& slot);
 
 }  // namespace swathe

@@ -7,6 +7,14 @@ bool picks_an_argument(const AggregateFunction& function) {
          function.folds == std::vector<FoldStep>{{Fold::kMax, FoldInput::kValue}};
 }
 
+ColumnSet key_columns(const std::vector<NamedExpr>& keys, size_t except) {
+  ColumnSet columns;
+  for (size_t i = 0; i < keys.size(); ++i) {
+    if (i != except && keys[i].expr->kind == ExprKind::kColumn) columns.insert(keys[i].expr->id);
+  }
+  return columns;
+}
+
 PlanPtr make_one_row() {
   return make_plan<Values>(std::vector<Column>(), std::vector<std::vector<ExprPtr>>(1));
 }

@@ -12,6 +12,9 @@ inline bool passes_through(const NamedExpr& named) {
 /// True for the likes of min and any_value, to which a repeated argument makes no difference.
 bool picks_an_argument(const AggregateFunction& function);
 
+/// The columns that are keys as they are, leaving out the key at `except`.
+ColumnSet key_columns(const std::vector<NamedExpr>& keys, size_t except = SIZE_MAX);
+
 /// One row of no columns.
 PlanPtr make_one_row();
 PlanPtr make_no_rows(std::vector<Column> columns);

@@ -1,5 +1,6 @@
 // Rules that merge projections into what reads them, and lift them out from between joins. Both
 // only delay a computation, so it meets the same rows or fewer.
+#include "expr/literal.h"
 #include "optimize/passes.h"
 #include "optimize/predicates.h"
 
@@ -36,6 +37,13 @@ bool can_absorb(const Plan& reader, const Substitution& definitions, const Facts
   return true;
 }
 
+/// x, if `expr` widens it and casts it back, as the sum of a single partial sum does.
+ExprPtr undo_widening(const ExprPtr& expr) {
+  if (!expr->is_call("cast")) return nullptr;
+  const ExprPtr narrow = without_widening(expr->args[0]);
+  return narrow->type == expr->type ? narrow : nullptr;
+}
+
 bool is_join_tree(const Plan& plan) {
   const auto* filter = plan.as<Filter>();
   return filter ? is_join_tree(*filter->input) : plan.as<Join>() != nullptr;
@@ -62,8 +70,9 @@ PlanPtr merge_projects(Context& context, const PlanPtr& plan) {
   if (!project) return nullptr;
   const Substitution definitions = definitions_of(project->exprs);
   if (!can_absorb(*plan, definitions, context.facts)) return nullptr;
-  return map_exprs(with_inputs(plan, {project->input}),
-                   [&](const ExprPtr& expr) { return substitute(expr, definitions); });
+  return map_exprs(with_inputs(plan, {project->input}), [&](const ExprPtr& expr) {
+    return transform(substitute(expr, definitions), undo_widening);
+  });
 }
 
 /// Join(Project(Join(a, b)), c) => Project(Join(Join(a, b), c)), and the same through a filter.

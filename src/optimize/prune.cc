@@ -154,8 +154,7 @@ void prune_columns(Context& context) {
   const std::vector<PlanPtr*> order = plans_in_dependency_order(query);
   for (auto slot = order.rbegin(); slot != order.rend(); ++slot) {
     PlanPtr& plan = **slot;
-    const bool is_shared =
-        std::ranges::any_of(query.shared, [&](const PlanPtr& shared) { return &shared == &plan; });
+    const bool is_shared = index_in(query.shared, plan).has_value();
     plan = is_shared ? pruner.prune(plan) : pruner.prune_to(plan, plan->columns());
   }
 }

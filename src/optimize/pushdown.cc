@@ -2,7 +2,7 @@
 //
 // A movable predicate goes wherever its columns are. A fallible one passes an operator only if it
 // meets the same rows below it; otherwise it stays, and its early form goes on in its place.
-// Predicates that stay keep their written order.
+// Predicates that stay keep their written order. A shared plan gets the OR of its readers' filters.
 #include "optimize/passes.h"
 #include "optimize/predicates.h"
 
@@ -96,11 +96,23 @@ class Pushdown {
       return split_by_definitions(conjuncts, definitions_of(project->exprs));
     }
     if (const auto* aggregate = plan.as<Aggregate>(); aggregate && !aggregate->keys.empty()) {
-      Substitution keys = definitions_of(aggregate->keys);
-      std::erase_if(keys, [](const auto& key) { return !equality_is_identity(key.second->type); });
-      return split_by_definitions(conjuncts, keys);
+      return split_at(*aggregate, conjuncts);
     }
     return {{}, conjuncts};
+  }
+
+  Split split_at(const Aggregate& aggregate, const Conjuncts& conjuncts) const {
+    Substitution keys = definitions_of(aggregate.keys);
+    std::erase_if(keys, [](const auto& key) { return !equality_is_identity(key.second->type); });
+    Split parts = split_by_definitions(conjuncts, keys);
+    const PlanPtr grouped = make_plan<Project>(aggregate.input, aggregate.keys);
+    Conjuncts implied;
+    for (const ExprPtr& conjunct : parts.above) {
+      if (ExprPtr weaker = implied_on(*conjunct, *grouped, facts_)) implied.push_back(weaker);
+    }
+    for (const ExprPtr& below : split_by_definitions(implied, keys).below)
+      parts.below.push_back(below);
+    return parts;
   }
 
   Split split_by_definitions(const Conjuncts& conjuncts, const Substitution& definitions) const {
@@ -201,10 +213,43 @@ class Pushdown {
   const Facts& facts_;
 };
 
+/// Adds, for each scan of a shared plan, what a row of that plan must pass to be of use to it.
+void add_demands(const Plan& plan, const Facts& facts, std::vector<std::vector<ExprPtr>>& demands) {
+  const auto* filter = plan.as<Filter>();
+  const auto* scan = (filter ? *filter->input : plan).as<SharedScan>();
+  if (!scan) {
+    for (const PlanPtr& input : plan.inputs()) add_demands(*input, facts, demands);
+    return;
+  }
+  Substitution renamed;
+  for (size_t i = 0; i < scan->columns.size(); ++i) {
+    const Column& column = scan->columns[i];
+    renamed[column.id] = make_column({scan->from[i], column.type, column.name});
+  }
+  Conjuncts demand;
+  for (const ExprPtr& conjunct : filter ? filter->conjuncts : Conjuncts()) {
+    // An init plan may itself wait for the shared one.
+    if (!facts.is_movable(*conjunct) || has_kind(*conjunct, ExprKind::kInitValue)) continue;
+    demand.push_back(substitute(conjunct, renamed));
+  }
+  add_conjunct(demands[scan->index], make_and(std::move(demand)));
+}
+
 }  // namespace
 
-PlanPtr push_filters(Context& context, const PlanPtr& plan) {
-  return Pushdown(context.facts).push(plan, {});
+void push_filters(Context& context) {
+  Query& query = context.query;
+  std::vector<std::vector<ExprPtr>> demands(query.shared.size());
+  const std::vector<PlanPtr*> order = plans_in_dependency_order(query);
+  for (auto slot = order.rbegin(); slot != order.rend(); ++slot) {
+    PlanPtr& plan = **slot;
+    Conjuncts conjuncts;
+    if (const std::optional<size_t> index = index_in(query.shared, plan)) {
+      conjuncts.push_back(fold_constants(make_or(demands[*index])));
+    }
+    plan = Pushdown(context.facts).push(plan, std::move(conjuncts));
+    if (!demands.empty()) add_demands(*plan, context.facts, demands);
+  }
 }
 
 }  // namespace swathe

@@ -10,6 +10,12 @@ namespace {
 constexpr double kUnknownSelectivity = 1.0 / 3;
 constexpr double kRareSelectivity = 0.1;
 
+/// The parts of an arm have mostly been applied below, as implied filters, and would count twice.
+double arm_selectivity(const ExprPtr& arm, const ProfileLookup& columns) {
+  const double guess = guess_selectivity(arm, columns);
+  return arm->kind == ExprKind::kAnd ? std::max(guess, kRareSelectivity) : guess;
+}
+
 double equality_selectivity(const JoinKey& key, const ProfileLookup& columns) {
   const ProfilePair pair{profile_of(*key.left, columns), profile_of(*key.right, columns)};
   if (columns_of(*key.right).empty()) return 1 / pair.left.distinct;
@@ -103,7 +109,7 @@ double guess_selectivity(const ExprPtr& predicate, const ProfileLookup& columns)
       for (const ExprPtr& part : predicate->args) product *= guess_selectivity(part, columns);
       return product;
     case ExprKind::kOr:
-      for (const ExprPtr& arm : predicate->args) product *= 1 - guess_selectivity(arm, columns);
+      for (const ExprPtr& arm : predicate->args) product *= 1 - arm_selectivity(arm, columns);
       return 1 - product;
     case ExprKind::kColumn: return 0.5;
     default: return kUnknownSelectivity;

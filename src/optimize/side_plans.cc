@@ -44,9 +44,9 @@ std::vector<uint32_t> compact(std::vector<PlanPtr>& plans, const std::vector<Pla
   std::vector<uint32_t> indices(plans.size());
   std::vector<PlanPtr> kept;
   for (const PlanPtr* plan : order) {
-    const auto found = std::ranges::find(plans, plan, [](const PlanPtr& slot) { return &slot; });
-    if (found == plans.end()) continue;
-    indices[found - plans.begin()] = kept.size();
+    const std::optional<size_t> index = index_in(plans, *plan);
+    if (!index) continue;
+    indices[*index] = kept.size();
     kept.push_back(*plan);
   }
   plans = std::move(kept);
@@ -54,6 +54,11 @@ std::vector<uint32_t> compact(std::vector<PlanPtr>& plans, const std::vector<Pla
 }
 
 }  // namespace
+
+std::optional<size_t> index_in(const std::vector<PlanPtr>& plans, const PlanPtr& slot) {
+  const auto found = std::ranges::find(plans, &slot, [](const PlanPtr& plan) { return &plan; });
+  return found == plans.end() ? std::nullopt : std::optional<size_t>(found - plans.begin());
+}
 
 std::vector<PlanPtr*> plans_in_dependency_order(Query& query) {
   if (query.shared.empty() && query.init_plans.empty()) return {&query.root};
