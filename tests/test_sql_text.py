@@ -1,6 +1,8 @@
 """What the .test files cannot show of the parser and binder: names, places, parameters and size."""
 
+import threading
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pyarrow as pa
@@ -141,3 +143,14 @@ def test_large_statements(con: swathe.Connection, name: str) -> None:
 def test_limits(con: swathe.Connection, name: str) -> None:
     con.execute("CREATE TABLE t AS SELECT 1 AS x")
     assert failure(con, TOO_LARGE[name]).sqlstate == "54001"
+
+
+def test_limits_shrink_with_the_stack(con: swathe.Connection) -> None:
+    con.execute("CREATE TABLE t AS SELECT 1 AS x")
+    usual = threading.stack_size(256 * 1024)
+    try:
+        with ThreadPoolExecutor(1) as thread:
+            for sql in LARGE["sum"], LARGE["subqueries"], TOO_LARGE["tables"]:
+                assert thread.submit(failure, con, sql).result().sqlstate == "54001"
+    finally:
+        threading.stack_size(usual)

@@ -8,13 +8,6 @@
 namespace swathe::binding {
 namespace {
 
-bool is_volatile(const Plan& plan) {
-  return any_node(plan, [](const Plan& node) {
-    return !std::ranges::all_of(exprs_of(node),
-                                [](const ExprPtr& e) { return is_deterministic(*e); });
-  });
-}
-
 CommonTable bind_common_table(Context& context, const Scope* outer, const ast::CommonTable& table) {
   const PlanPtr plan = bind_query(context, outer, *table.query).plan;
   CommonTable bound{table.alias.name.text, plan, renamed(plan->columns(), table.alias)};
@@ -83,14 +76,16 @@ void bind_with(Context& context, const Scope* outer, const ast::With& with) {
 }
 
 std::optional<BoundTable> read_common_table(Context& context, const ast::Name& name) {
-  const auto& tables = context.common_tables;
+  auto& tables = context.common_tables;
   const auto table = std::find_if(
       tables.rbegin(), tables.rend(),
       [&](const CommonTable& candidate) { return same_name(candidate.name, name.text); });
   if (table == tables.rend()) return std::nullopt;
   if (!table->plan) unsupported(name.span, "a recursive common table");
-  PlanPtr plan =
-      table->shared ? scan_shared(context, *table) : context.copy(table->plan, name.span);
+  PlanPtr plan = table->shared ? scan_shared(context, *table)
+                 : table->used ? context.copy(table->plan, name.span)
+                               : table->plan;
+  table->used = true;
   std::vector<Column> columns = plan->columns();
   for (size_t i = 0; i < columns.size(); ++i) columns[i].name = table->columns[i].name;
   return BoundTable{std::move(plan), Namespace({name, std::move(columns)})};

@@ -1,15 +1,35 @@
 #include "sql/context.h"
 
+#include <pthread.h>
+
 #include "base/names.h"
 #include "plan/rewrite.h"
 
 namespace swathe::binding {
 namespace {
 
-constexpr size_t kMaxNesting = 1000;
-constexpr size_t kMaxPlanHeight = 1000;
+constexpr size_t kMaxDepth = 1000;
 constexpr size_t kMaxPlanNodes = 200'000;
 constexpr size_t kMaxRepeats = 500'000;
+
+/// The lowest address of this thread's stack, or 0 if that is unknown.
+uintptr_t find_stack_end() {
+  pthread_attr_t attributes;
+  if (pthread_getattr_np(pthread_self(), &attributes) != 0) return 0;
+  void* lowest = nullptr;
+  size_t size = 0;
+  pthread_attr_getstack(&attributes, &lowest, &size);
+  pthread_attr_destroy(&attributes);
+  return reinterpret_cast<uintptr_t>(lowest);
+}
+
+/// kMaxDepth, or less on a small stack: planning runs on the caller's thread.
+size_t affordable_depth() {
+  constexpr size_t kBytesPerLevel = 4096;
+  thread_local const uintptr_t stack_end = find_stack_end();
+  const auto here = reinterpret_cast<uintptr_t>(__builtin_frame_address(0));
+  return std::min(kMaxDepth, (here - stack_end) / kBytesPerLevel);
+}
 
 int64_t microseconds_now() {
   const auto now = std::chrono::system_clock::now().time_since_epoch();
@@ -35,13 +55,20 @@ const ast::Name& unqualified(std::span<const ast::Name> path) {
   return path.back();
 }
 
+bool is_volatile(const Plan& plan) {
+  return any_node(plan, [](const Plan& node) {
+    return !std::ranges::all_of(exprs_of(node),
+                                [](const ExprPtr& e) { return is_deterministic(*e); });
+  });
+}
+
 Context::Nesting::Nesting(Context& context, Span span, size_t levels)
     : context_(context), levels_(levels) {
-  if (context.depth_ + levels > kMaxNesting) {
+  if (context.depth_ + levels > context.max_depth_) {
     throw SqlError(ErrorCode::kTooComplex, span, "the statement is nested too deeply")
         .with_hint(fmt::format("the limit is {} levels, and each operator of a chain such as "
                                "a + b + c is a level; parentheses can group a long chain",
-                               kMaxNesting));
+                               context.max_depth_));
   }
   context.depth_ += levels;
 }
@@ -51,7 +78,8 @@ Context::Context(const Catalog& catalog, const Settings& settings,
     : catalog(catalog),
       settings(settings),
       parameters(parameters),
-      start_time(microseconds_now()) {}
+      start_time(microseconds_now()),
+      max_depth_(affordable_depth()) {}
 
 Column Context::new_column(Type type, std::string name) {
   return {next_column_id_++, std::move(type), std::move(name)};
@@ -62,15 +90,16 @@ NamedExpr Context::define(ExprPtr expr, std::string name) {
 }
 
 PlanPtr Context::copy(const PlanPtr& plan, Span span) {
+  if (is_volatile(*plan)) unsupported(span, "reading a volatile table twice in this way");
   Substitution renamed;
   return checked(copy_plan(plan, next_column_id_, renamed), span);
 }
 
 PlanPtr Context::checked(PlanPtr plan, Span span) {
-  if (height(plan) > kMaxPlanHeight) {
+  if (height(plan) > max_depth_) {
     throw SqlError(ErrorCode::kTooComplex, span,
                    "the query needs more than {} joins, subqueries and other steps in sequence",
-                   kMaxPlanHeight);
+                   max_depth_);
   }
   if (heights_.size() > kMaxPlanNodes) {
     throw SqlError(ErrorCode::kTooComplex, span, "the query needs more than {} steps",

@@ -18,6 +18,8 @@ namespace swathe::binding {
 /// The last part of `[schema.]name`. All objects are in one schema.
 const ast::Name& unqualified(std::span<const ast::Name> path);
 
+bool is_volatile(const Plan& plan);
+
 /// A name that WITH has defined.
 struct CommonTable {
   std::string name;
@@ -25,8 +27,9 @@ struct CommonTable {
   PlanPtr plan;
   /// The plan's columns, under the names that WITH gave them.
   std::vector<Column> columns;
-  /// Its place in Context::shared. Without one, each use gets a copy of the plan.
+  /// Its place in Context::shared. Without one, each use after the first gets a copy of the plan.
   std::optional<uint32_t> shared;
+  bool used = false;
 };
 
 struct SharedPlan {
@@ -56,7 +59,8 @@ class Context {
   /// A new column for the value of `expr`.
   NamedExpr define(ExprPtr expr, std::string name);
   ColumnId next_column_id() const { return next_column_id_; }
-  /// A copy with new column ids, whose columns are in the same order.
+  /// A copy with new column ids, whose columns are in the same order. Throws if the plan is
+  /// volatile, since the two would give different rows.
   PlanPtr copy(const PlanPtr& plan, Span span);
 
   /// Returns `plan`, or throws if it has grown too deep. Call it wherever a plan can keep growing.
@@ -77,6 +81,7 @@ class Context {
  private:
   size_t height(const PlanPtr& plan);
 
+  const size_t max_depth_;  ///< Of nesting, and of plans.
   ColumnId next_column_id_ = 0;
   size_t depth_ = 0;
   size_t repeats_ = 0;

@@ -34,7 +34,8 @@ ExprPtr bind_prefix(const std::string& symbol, ExprPtr operand, Span span) {
     throw SqlError(ErrorCode::kUnknownFunction, span, "there is no operator + {}",
                    operand->type.to_string());
   }
-  return operand->value.is_null() ? operand : as_short_decimal(operand);
+  if (operand->value.is_null()) return operand;
+  return make_cast(std::move(operand), TypeId::kDouble, CastContext::kImplicit, span);
 }
 
 /// Rejects the nodes that are values nowhere, or not yet.

@@ -63,7 +63,7 @@ ExprPtr ExprBinder::compare_in_order(std::string_view function, Exprs left, Expr
 ExprPtr ExprBinder::bind_node(const ast::Comparison& comparison, const ast::Expr& whole) {
   const Exprs left = bind_row(*comparison.left);
   if (left.size() > 1 && comparison.right->as<ast::Subquery>()) {
-    unsupported(whole.span, "comparing a row with a subquery, without IN, ANY or ALL,");
+    unsupported(whole.span, "comparing a row with a single-row subquery");
   }
   return compare(comparison.function, left, bind_row(*comparison.right), whole.span);
 }

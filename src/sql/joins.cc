@@ -161,7 +161,8 @@ BoundTable join_to(Context& context, const Scope* outer, const Scope* lateral, B
               join.natural ? common_names(left.names, right.names, span) : join.using_columns);
 
   const bool keeps_right = kind != JoinKind::kSemi && kind != JoinKind::kAnti;
-  Namespace both = keeps_right ? std::move(left.names) : left.names;
+  Namespace only_left = keeps_right ? Namespace() : left.names;
+  Namespace both = std::move(left.names);
   both.append(std::move(right.names));
   Conditions conditions = bind_conditions(context, {outer, &both, "ON"}, join.on);
   for (const ColumnPair& pair : pairs) {
@@ -170,7 +171,7 @@ BoundTable join_to(Context& context, const Scope* outer, const Scope* lateral, B
   }
   PlanPtr plan = make_join_plan(context, kind, left.plan, right.plan, std::move(conditions), span);
   BoundTable joined{context.checked(std::move(plan), span),
-                    std::move(keeps_right ? both : left.names)};
+                    std::move(keeps_right ? both : only_left)};
   if (keeps_right) merge_columns(context, joined, pairs, kind);
   return joined;
 }

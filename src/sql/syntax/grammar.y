@@ -91,7 +91,7 @@ void Parser::error(const Location&, const std::string&) { tree.syntax_error(); }
 %type <bool> or_replace if_not_exists if_exists table_or_view cascade all_rows by_name ties
   descending lateral ordinality sample_in_rows pivot_word negation between in symmetric quantifier
   ignore_nulls distinct_arguments
-%type <const char*> comparator trim_side
+%type <const char*> comparator distinctness trim_side
 %type <ast::Name*> name unreserved_word relation_name call_word reserved_word label setting_value
   setting_name match_word time_zone object_kind field_name
 %type <ast::Names*> names path relation_path column_names excluded
@@ -565,8 +565,7 @@ expr:
   | expr IS negation is_test { $$ = tree.expr(@$, Is{$1, $4, $3}); }
   | expr ISNULL { $$ = tree.expr(@$, Is{$1, Is::Test::kNull, false}); }
   | expr NOTNULL { $$ = tree.expr(@$, Is{$1, Is::Test::kNull, true}); }
-  | expr IS negation DISTINCT FROM expr %prec IS
-      { $$ = tree.expr(@$, Comparison{$3 ? "is_not_distinct_from" : "is_distinct_from", $1, $6}); }
+  | expr IS distinctness expr %prec IS { $$ = tree.expr(@$, Comparison{$3, $1, $4}); }
   | NOT expr { $$ = tree.expr(@$, Not{$2}); }
   | expr AND expr { $$ = tree.junction(@$, true, $1, $3); }
   | expr OR expr { $$ = tree.junction(@$, false, $1, $3); }
@@ -588,6 +587,7 @@ operand:
   | operand '-' operand { $$ = tree.binary(@$, "-", $1, $3); }
   | operand OPERATOR operand { $$ = tree.binary(@$, $2->text, $1, $3); }
   | operand comparator operand %prec '=' { $$ = tree.expr(@$, Comparison{$2, $1, $3}); }
+  | operand IS distinctness operand %prec IS { $$ = tree.expr(@$, Comparison{$3, $1, $4}); }
   ;
 
 comparator:
@@ -595,6 +595,7 @@ comparator:
   | '<' { $$ = "lt"; } | LESS_EQUAL { $$ = "le"; }
   | '>' { $$ = "gt"; } | GREATER_EQUAL { $$ = "ge"; }
   ;
+distinctness: negation DISTINCT FROM { $$ = $1 ? "is_not_distinct_from" : "is_distinct_from"; };
 match_word: LIKE | NOT_LIKE | ILIKE | NOT_ILIKE | SIMILAR_TO | NOT_SIMILAR_TO;
 // These three say whether NOT was written.
 between: BETWEEN { $$ = false; } | NOT_BETWEEN { $$ = true; };
