@@ -97,12 +97,13 @@ class LoopMaker<Op, Out(In...)> {
     }
   }
 
+  /// `first` has copies of the first row, so that constants stay in registers.
   template <bool kConstantTail, size_t... kIndex>
   SWATHE_KERNEL static void run_lanes(size_t size, Out* __restrict output, Fault* __restrict faults,
-                                      const In* __restrict... in) {
+                                      const In* __restrict... in, const In... first) {
 #pragma clang loop interleave_count(1) unroll(disable)
     for (size_t i = 0; i < size; ++i) {
-      step(in[kConstantTail && kIndex > 0 ? 0 : i]..., output, faults, i, nullptr);
+      step((kConstantTail && kIndex > 0 ? first : in[i])..., output, faults, i, nullptr);
     }
   }
 
@@ -110,7 +111,8 @@ class LoopMaker<Op, Out(In...)> {
   static void run_simd(const LoopCall& c, std::index_sequence<kIndex...> /*inputs*/) {
     vectorized([c] {
       run_lanes<kConstantTail, kIndex...>(c.size, static_cast<Out*>(c.output), c.faults,
-                                          static_cast<const In*>(c.inputs[kIndex])...);
+                                          static_cast<const In*>(c.inputs[kIndex])...,
+                                          *static_cast<const In*>(c.inputs[kIndex])...);
     });
   }
 
