@@ -1,5 +1,7 @@
 #include "api/queries.h"
 
+#include "exec/collect.h"
+#include "exec/report.h"
 #include "exec/table_sink.h"
 #include "optimize/optimizer.h"
 #include "plan/explain.h"
@@ -55,8 +57,16 @@ SourcePtr append_query(const CatalogEntry& table, const Query& query, const RunC
   return append_to_table(table, open_rows(plan, context), context);
 }
 
-std::string describe_plan(const Query& query, const Settings& settings) {
-  return explain(plan_for_engine(query, settings));
+std::string explain_query(const BoundExplain& request, const RunContext& context) {
+  const Query plan = plan_for_engine(request.query, context.settings);
+  if (!request.analyze) return request.json ? profile_as_json(plan, nullptr) : explain(plan);
+  if (uses_reference(context.settings)) {
+    throw SqlError(ErrorCode::kNotSupported, "the reference engine keeps no profile")
+        .with_hint("SET engine = auto");
+  }
+  QueryProfile profile{.with_expressions = request.verbose};
+  profile_query(plan, context, profile);
+  return request.json ? profile_as_json(plan, &profile) : profile_as_text(plan, profile);
 }
 
 }  // namespace swathe::api

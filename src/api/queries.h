@@ -2,7 +2,7 @@
 #pragma once
 
 #include "api/outcome.h"
-#include "plan/catalog.h"
+#include "sql/binder.h"
 
 namespace swathe::api {
 
@@ -11,7 +11,7 @@ StreamOpener plan_rows(const Query& query, const Settings& settings);
 /// A new version of `table`, with the query's rows after its own.
 SourcePtr append_query(const CatalogEntry& table, const Query& query, const RunContext& context);
 
-/// The plan that would run, as text.
-std::string describe_plan(const Query& query, const Settings& settings);
+/// The plan as text or JSON. With ANALYZE it runs the query, and discards the rows.
+std::string explain_query(const BoundExplain& request, const RunContext& context);
 
 }  // namespace swathe::api

@@ -27,16 +27,21 @@ class OneBatch final : public BatchStream {
   std::optional<Batch> batch_;
 };
 
-/// One column, with a row for each line.
-Outcome text_outcome(std::string column, std::string_view text) {
+std::vector<std::string> lines_of(std::string_view text) {
   if (text.ends_with('\n')) text.remove_suffix(1);
-  std::vector<Value> lines;
+  std::vector<std::string> lines;
   for (size_t begin = 0, end = 0; end != std::string_view::npos; begin = end + 1) {
     end = text.find('\n', begin);
-    lines.push_back(Value::text(std::string(text.substr(begin, end - begin))));
+    lines.emplace_back(text.substr(begin, end - begin));
   }
-  const Batch batch{static_cast<uint32_t>(lines.size()),
-                    {Vector::from_values(TypeId::kText, lines)}};
+  return lines;
+}
+
+Outcome text_outcome(std::string column, const std::vector<std::string>& rows) {
+  std::vector<Value> values;
+  for (const std::string& row : rows) values.push_back(Value::text(row));
+  const Batch batch{static_cast<uint32_t>(rows.size()),
+                    {Vector::from_values(TypeId::kText, values)}};
   return {.schema = {{std::move(column), TypeId::kText}},
           .open = [batch](const RunContext&) { return std::make_unique<OneBatch>(batch); }};
 }
@@ -56,11 +61,8 @@ struct Runner {
   }
 
   Outcome operator()(const BoundExplain& request) const {
-    if (request.analyze || request.json) {
-      throw SqlError(ErrorCode::kNotSupported, "EXPLAIN {} is not supported yet",
-                     request.analyze ? "ANALYZE" : "(FORMAT JSON)");
-    }
-    return text_outcome("QUERY PLAN", describe_plan(request.query, context.settings));
+    const std::string text = explain_query(request, context);
+    return text_outcome("QUERY PLAN", request.json ? std::vector{text} : lines_of(text));
   }
 
   Outcome operator()(const BoundSet& set) const {
@@ -72,7 +74,7 @@ struct Runner {
 
   Outcome operator()(const BoundShow& show) const {
     return pointing_at(show.span,
-                       [&] { return text_outcome(show.name, context.settings.get(show.name)); });
+                       [&] { return text_outcome(show.name, {context.settings.get(show.name)}); });
   }
 
   Outcome operator()(const BoundCreateTable& create) const {

@@ -1,1 +1,2 @@
-swathe_layer(exec USES plan schedule)
+find_package(nlohmann_json REQUIRED)
+swathe_layer(exec USES plan schedule LIBRARIES nlohmann_json::nlohmann_json PkgConfig::hwy)

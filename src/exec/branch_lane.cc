@@ -5,18 +5,31 @@
 namespace swathe {
 
 BranchLane::BranchLane(const Branch& branch, const RunContext& context)
-    : cancellation_(*context.cancellation), producer_(branch.producer->make_lane()) {
+    : profiles_(branch.profiles),
+      cancellation_(*context.cancellation),
+      producer_(branch.producer->make_lane()) {
   for (const auto& step : branch.steps) steps_.push_back(step->make_lane());
+}
+
+void BranchLane::open(size_t morsel) {
+  const OperatorScope scope(profile_of(0));
+  producer_->open(morsel);
+}
+
+bool BranchLane::pull(Batch& out) {
+  const OperatorScope scope(profile_of(depth_));
+  return depth_ == 0 ? producer_->next(out) : steps_[depth_ - 1]->next(out);
 }
 
 bool BranchLane::advance(Batch& out) {
   cancellation_.check();
-  while (!(depth_ == 0 ? producer_->next(out) : steps_[depth_ - 1]->next(out))) {
+  while (!pull(out)) {
     if (depth_ == 0) return false;
     --depth_;
   }
   while (out.size != 0 && depth_ < steps_.size()) {
     Step::Lane& step = *steps_[depth_++];
+    const OperatorScope scope(profile_of(depth_));
     step.push(std::exchange(out, {}));
     if (!step.next(out)) {
       --depth_;
@@ -24,6 +37,24 @@ bool BranchLane::advance(Batch& out) {
     }
   }
   return true;
+}
+
+BranchRun::BranchRun(const Branch& branch, size_t morsels, const RunContext& context) {
+  if (branch.profiles.empty()) return;
+  query_ = &branch.profiles[0]->query;
+  index_ = query_->pipelines.size();
+  PipelineProfile& pipeline = query_->pipelines.emplace_back();
+  pipeline.operators.assign(branch.profiles.begin(), branch.profiles.end());
+  if (context.profile) pipeline.operators.push_back(context.profile);
+  const auto repeats = std::ranges::unique(pipeline.operators);
+  pipeline.operators.erase(repeats.begin(), repeats.end());
+  pipeline.morsels = morsels;
+  pipeline.workers = std::min<size_t>(morsels, context.pool->thread_count());
+  start_ = std::chrono::steady_clock::now();
+}
+
+BranchRun::~BranchRun() {
+  if (query_) query_->pipelines[index_].elapsed = std::chrono::steady_clock::now() - start_;
 }
 
 }  // namespace swathe

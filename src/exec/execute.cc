@@ -2,11 +2,14 @@
 // for, such as a join's build side, so each later choice can rest on what was really seen.
 #include "exec/execute.h"
 
+#include <utility>
+
 #include "exec/aggregate/aggregate.h"
+#include "exec/collect.h"
 #include "exec/expression_steps.h"
 #include "exec/join/join.h"
 #include "exec/scan/scan.h"
-#include "exec/sort.h"
+#include "exec/sort/sort.h"
 #include "expr/analysis.h"
 #include "vector/reshape.h"
 
@@ -47,11 +50,30 @@ ColumnFacts facts_of(const Scan& scan) {
   };
 }
 
+/// Puts a variable's value back at the end of a scope.
+template <class T>
+struct Restore {
+  T& variable;
+  T value;
+
+  ~Restore() { variable = value; }
+};
+
+class DiscardingSink final : public Sink {
+  struct DiscardingLane final : Lane {
+    void consume(Batch /*batch*/) override {}
+    void finish() override {}
+  };
+
+  std::unique_ptr<Lane> make_lane() override { return std::make_unique<DiscardingLane>(); }
+};
+
 class Executor {
  public:
-  Executor(const Query& query, const RunContext& context)
+  Executor(const Query& query, RunContext context, QueryProfile* profile = nullptr)
       : query_(query),
-        context_(context),
+        context_(std::move(context)),
+        profile_(profile),
         shared_(query.shared.size()),
         init_values_(query.init_plans.size()) {}
 
@@ -84,7 +106,27 @@ class Executor {
   Pipeline open(const PlanPtr& plan, const Demand& demand) {
     context_.cancellation->check();
     const PlanPtr ready = with_init_values(plan);
-    return std::visit([&](const auto& node) { return open(node, *ready, demand); }, ready->node());
+    return profiled(*plan, [&] {
+      return std::visit([&](const auto& node) { return open(node, *ready, demand); },
+                        ready->node());
+    });
+  }
+
+  /// Calls `open_operator` on behalf of `plan`, which then owns the stages that were added.
+  Pipeline profiled(const Plan& plan, const std::function<Pipeline()>& open_operator) {
+    if (!profile_) return open_operator();
+    OperatorProfile* own = &profile_->operators.try_emplace(&plan, *profile_).first->second;
+    const OperatorScope scope(own);
+    const Restore<OperatorProfile*> restore{context_.profile, std::exchange(context_.profile, own)};
+    Pipeline pipeline = open_operator();
+    const auto count = [own](Batch batch) {
+      own->rows.fetch_add(batch.size, std::memory_order_relaxed);
+      return batch;
+    };
+    // A scan counts the rows that it looks at, before the conditions that are fused into it.
+    if (!plan.as<Scan>()) pipeline.add_step(make_map_step(count), pipeline.columns);
+    for (Branch& branch : pipeline.branches) branch.profiles.resize(branch.steps.size() + 1, own);
+    return pipeline;
   }
 
   Pipeline open(const Scan& scan, const Plan& /*plan*/, const Demand& demand,
@@ -114,7 +156,9 @@ class Executor {
       (fuses ? fused : rest).push_back(conjunct);
       if (!fuses) add_columns_read(*conjunct, below.columns);
     }
-    Pipeline pipeline = scan ? open(*scan, *filter.input, below, fused) : open(filter.input, below);
+    if (context_.profile && !fused.empty()) context_.profile->note("fused into the scan");
+    const auto open_fused = [&] { return open(*scan, *filter.input, below, fused); };
+    Pipeline pipeline = scan ? profiled(*filter.input, open_fused) : open(filter.input, below);
     if (!rest.empty()) add_filter(pipeline, rest, demanded(pipeline.columns, demand), context_);
     return pipeline;
   }
@@ -238,7 +282,8 @@ class Executor {
   }
 
   const Query& query_;
-  const RunContext& context_;
+  RunContext context_;
+  QueryProfile* profile_;
   std::vector<std::optional<Pipeline>> shared_;
   std::vector<ExprPtr> init_values_;
 };
@@ -251,6 +296,13 @@ std::unique_ptr<BatchStream> stream_query(const Query& query, const RunContext& 
 
 Pipeline open_query(const Query& query, const RunContext& context) {
   return Executor(query, context).open_exactly(query.root);
+}
+
+void profile_query(const Query& query, const RunContext& context, QueryProfile& profile) {
+  const auto start = std::chrono::steady_clock::now();
+  DiscardingSink sink;
+  run_pipeline(Executor(query, context, &profile).open_exactly(query.root), sink, context);
+  profile.elapsed = std::chrono::steady_clock::now() - start;
 }
 
 }  // namespace swathe

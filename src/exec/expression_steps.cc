@@ -69,8 +69,12 @@ ProgramPtr compile(std::vector<ExprPtr> exprs, std::span<const Column> columns,
                    const RunContext& context) {
   std::vector<ColumnId> layout;
   for (const Column& column : columns) layout.push_back(column.id);
-  return std::make_shared<const ExprProgram>(std::move(exprs), layout,
-                                             context.settings.guard_strategy);
+  const bool shown = context.shows_expressions();
+  auto program =
+      std::make_shared<const ExprProgram>(std::move(exprs), layout, context.settings.guard_strategy,
+                                          shown ? Profiling::kOn : Profiling::kIfObserved);
+  if (shown) context.profile->expressions.emplace_back([program] { return program->profile(); });
+  return program;
 }
 
 void add_filter(Pipeline& pipeline, std::vector<ExprPtr> conjuncts, std::vector<Column> output,

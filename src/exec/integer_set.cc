@@ -14,8 +14,8 @@ namespace {
 
 Array<uint64_t> zeroed_words(size_t count, const RunContext& context) {
   const Array<uint64_t> words(count);
-  for_each_range(count, context, [&](size_t begin, size_t end) {
-    std::fill(words.data() + begin, words.data() + end, 0);
+  context.tasks().for_each_chunk(count, [&](RowRange chunk) {
+    std::fill(words.data() + chunk.begin, words.data() + chunk.end, 0);
   });
   return words;
 }
@@ -34,12 +34,12 @@ void set_bits(const Vector& keys, uint64_t* words, const RunContext& context, Lo
       word.fetch_or(at.bits, std::memory_order_relaxed);
     }
   };
-  for_each_range(keys.size(), context, [&](size_t begin, size_t end) {
+  context.tasks().for_each_chunk(keys.size(), [&](RowRange chunk) {
     dispatch_word(keys.physical(), [&]<class T>() {
       const T* values = keys.data<T>();
       const uint8_t* valid = keys.validity();
       BitsInWord pending{0, 0};
-      for (size_t i = begin; i < end; ++i) {
+      for (size_t i = chunk.begin; i < chunk.end; ++i) {
         if (valid && !valid[i]) continue;
         const BitsInWord at = locate(values[i]);
         if (at.word != pending.word) write(std::exchange(pending, {at.word, 0}));
@@ -161,8 +161,8 @@ Vector as_words(const Vector& integers) {
 Range measure_range(const Vector& integers, const RunContext& context) {
   std::mutex mutex;
   Range all = Range::none();
-  for_each_range(integers.size(), context, [&](size_t begin, size_t end) {
-    const Range part = measure_range(integers.slice(begin, end - begin));
+  context.tasks().for_each_chunk(integers.size(), [&](RowRange chunk) {
+    const Range part = measure_range(integers.slice(chunk.begin, chunk.size()));
     const std::lock_guard lock(mutex);
     all = all.unite(part);
   });

@@ -8,10 +8,10 @@
 
 #include <compare>
 
-#include "base/cancellation.h"
 #include "base/settings.h"
+#include "exec/profile.h"
+#include "exec/tasks.h"
 #include "expr/expr.h"
-#include "schedule/worker_pool.h"
 
 namespace swathe {
 
@@ -20,6 +20,11 @@ struct RunContext {
   Settings settings;
   std::shared_ptr<WorkerPool> pool;
   std::shared_ptr<const Cancellation> cancellation;
+  /// Under EXPLAIN ANALYZE, the operator that the work is done for.
+  OperatorProfile* profile = nullptr;
+
+  bool shows_expressions() const { return profile && profile->query.with_expressions; }
+  Tasks tasks() const { return {pool.get(), *cancellation, profile}; }
 };
 
 class Producer {
@@ -60,6 +65,8 @@ std::shared_ptr<const Step> make_map_step(std::function<Batch(Batch)> map);
 struct Branch {
   std::shared_ptr<const Producer> producer;
   std::vector<std::shared_ptr<const Step>> steps;
+  /// Under EXPLAIN ANALYZE, the operator of the producer and then that of each step.
+  std::vector<OperatorProfile*> profiles;
 };
 
 /// Rows that are ready to flow. Branches run one after another: UNION ALL has one for each input,
@@ -102,18 +109,5 @@ class Sink {
 
 /// Runs the pipeline to its end. Every lane of the sink has finished when this returns.
 void run_pipeline(const Pipeline& pipeline, Sink& sink, const RunContext& context);
-
-/// The pipeline's batches, in order. Their strings are their own.
-std::vector<Batch> collect(const Pipeline& pipeline, const RunContext& context);
-
-/// Joins batches end to end on all workers. Of no batches it makes one without columns.
-Batch concatenate(std::vector<Batch> batches, const RunContext& context);
-
-/// Calls `task(begin, end)` on the workers for ranges that cover [0, size).
-void for_each_range(size_t size, const RunContext& context,
-                    const std::function<void(size_t, size_t)>& task);
-
-/// Batches in memory, in order, as a pipeline.
-Pipeline pipeline_over(std::vector<Batch> batches, std::vector<Column> columns);
 
 }  // namespace swathe

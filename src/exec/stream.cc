@@ -84,6 +84,7 @@ class ParallelStream final : public BatchStream {
     const auto has_news = [&] {
       return !buffers_.empty() && (buffers_[0].complete || !buffers_[0].batches.empty());
     };
+    const OperatorScope waiting = OperatorScope::waiting(context_.profile);
     news_.wait(lock, has_news);
     Buffer& first = buffers_.front();
     ready_.swap(first.batches);
@@ -171,10 +172,12 @@ class PipelineStream final : public BatchStream {
       if (current_) {
         if (std::optional<Batch> batch = current_->next()) return batch;
         current_.reset();
+        run_.reset();
       }
       if (next_branch_ == pipeline_.branches.size()) return std::nullopt;
       const Branch& branch = pipeline_.branches[next_branch_++];
       const size_t morsels = branch.producer->morsel_count();
+      if (morsels != 0) run_.emplace(branch, morsels, context_);
       if (morsels == 1) current_ = std::make_unique<InlineStream>(branch, context_);
       if (morsels > 1) current_ = std::make_unique<ParallelStream>(branch, morsels, context_);
     }
@@ -184,6 +187,7 @@ class PipelineStream final : public BatchStream {
   const Pipeline pipeline_;
   const RunContext context_;
   size_t next_branch_ = 0;
+  std::optional<BranchRun> run_;
   std::unique_ptr<BatchStream> current_;
 };
 

@@ -41,13 +41,8 @@ ExprProgram::ExprProgram(std::vector<ExprPtr> exprs, std::span<const ColumnId> l
     : parts_(new Parts{compile(std::move(exprs), layout), preferred, profiling}) {}
 
 ExprProgram::~ExprProgram() {
-  const ProgramObserver observer = program_observer();
-  const bool has_run = std::ranges::any_of(parts_->tallies, &Tally::used);
-  if (!observer || (!has_run && parts_->profiling != Profiling::kOn)) return;
-  try {
-    observer(profile());
-  } catch (
-      const std::exception&) {  // NOLINT(bugprone-empty-catch): a report is no reason to abort.
+  if (parts_->profiling == Profiling::kOn || std::ranges::any_of(parts_->tallies, &Tally::used)) {
+    report_to_observer([this] { return profile(); });
   }
 }
 

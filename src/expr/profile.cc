@@ -7,13 +7,6 @@ namespace {
 
 std::atomic<ProgramObserver> current_observer = nullptr;
 
-std::string duration_text(uint64_t nanoseconds) {
-  const auto time = static_cast<double>(nanoseconds);
-  if (time < 1e3) return fmt::format("{}ns", nanoseconds);
-  if (time < 1e6) return fmt::format("{:.2f}us", time / 1e3);
-  return time < 1e9 ? fmt::format("{:.2f}ms", time / 1e6) : fmt::format("{:.2f}s", time / 1e9);
-}
-
 /// The strategies taken, with their numbers of batches if there was more than one kind.
 std::string branch_text(const BranchProfile& branch) {
   const bool mixed = std::ranges::count(branch.batches, 0) + 1 < std::ssize(branch.batches);
@@ -42,6 +35,13 @@ void print(const ExprProfile& node, size_t depth, std::string& text) {
 
 }  // namespace
 
+std::string duration_text(uint64_t nanoseconds) {
+  const auto time = static_cast<double>(nanoseconds);
+  if (time < 1e3) return fmt::format("{}ns", nanoseconds);
+  if (time < 1e6) return fmt::format("{:.2f}us", time / 1e3);
+  return time < 1e9 ? fmt::format("{:.2f}ms", time / 1e6) : fmt::format("{:.2f}s", time / 1e9);
+}
+
 std::string_view name_of(Strategy strategy) {
   constexpr std::string_view kNames[kStrategyCount] = {"eager", "mask", "scatter", "all rows"};
   return kNames[static_cast<size_t>(strategy)];
@@ -64,5 +64,13 @@ std::string to_string(std::span<const ExprProfile> trees) {
 void observe_programs(ProgramObserver observer) { current_observer = observer; }
 
 ProgramObserver program_observer() { return current_observer; }
+
+void report_to_observer(const std::function<std::vector<ExprProfile>()>& make_trees) noexcept {
+  try {
+    if (const ProgramObserver observer = program_observer()) observer(make_trees());
+  } catch (const std::exception&) {
+    return;  // A report that could not be made is no reason to abort.
+  }
+}
 
 }  // namespace swathe

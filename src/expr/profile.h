@@ -43,6 +43,9 @@ struct ExprProfile {
   std::vector<ExprProfile> operands;
 };
 
+/// Such as `83.77us`.
+std::string duration_text(uint64_t nanoseconds);
+
 /// A line for each node, such as `plus [cpu time: 83.77us, rows: 1024] -> BIGINT [#2]`, with an
 /// empty line between trees.
 std::string to_string(std::span<const ExprProfile> trees);
@@ -54,5 +57,7 @@ using ProgramObserver = void (*)(std::span<const ExprProfile> trees);
 /// Sets the process's one observer, or with null removes it.
 void observe_programs(ProgramObserver observer);
 ProgramObserver program_observer();
+/// Does nothing if there is no observer.
+void report_to_observer(const std::function<std::vector<ExprProfile>()>& make_trees) noexcept;
 
 }  // namespace swathe

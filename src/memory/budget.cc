@@ -17,16 +17,36 @@ std::shared_ptr<MemoryBudget> MemoryBudget::create(uint64_t limit) {
   return {new MemoryBudget(limit), [](MemoryBudget* budget) { budget->give_back(kHeld); }};
 }
 
+std::shared_ptr<MemoryBudget> MemoryBudget::create_meter(MemoryBudget* whole) {
+  std::shared_ptr<MemoryBudget> meter = create(UINT64_MAX);
+  meter->is_meter_ = true;
+  meter->whole_ = whole && whole->is_meter_ ? whole->whole_ : whole;
+  return meter;
+}
+
 bool MemoryBudget::try_draw(uint64_t bytes) {
+  if (whole_ && !whole_->try_draw(bytes)) return false;
   uint64_t before = used_.load(std::memory_order_relaxed);
   do {
     if ((before & ~kHeld) + bytes > limit_) return false;
   } while (!used_.compare_exchange_weak(before, before + bytes, std::memory_order_relaxed));
+  const uint64_t after = (before & ~kHeld) + bytes;
+  uint64_t peak = peak_.load(std::memory_order_relaxed);
+  while (is_meter_ && peak < after && !peak_.compare_exchange_weak(peak, after)) continue;
   return true;
 }
 
 void MemoryBudget::give_back(uint64_t bytes) {
+  if (whole_ && bytes != kHeld) whole_->give_back(bytes);
   if (bytes != 0 && used_.fetch_sub(bytes, std::memory_order_acq_rel) == bytes) delete this;
+}
+
+void MemoryBudget::refuse(uint64_t bytes) const {
+  if (whole_) whole_->refuse(bytes);
+  throw SqlError(ErrorCode::kOutOfMemory,
+                 "out of memory: {} more bytes are needed, and {} of the {} allowed are in use",
+                 bytes, used(), limit_.load())
+      .with_hint("raise memory_limit");
 }
 
 MemoryBudget* MemoryBudget::charge_current(uint64_t bytes) {
@@ -35,22 +55,19 @@ MemoryBudget* MemoryBudget::charge_current(uint64_t bytes) {
   MemoryBudget* budget = scope->budget_;
   if (scope->drawn_ >= bytes) {
     scope->drawn_ -= bytes;
-  } else if (budget->try_draw(bytes + kDrawSize)) {
+  } else if (!budget->is_meter_ && budget->try_draw(bytes + kDrawSize)) {
     scope->drawn_ += kDrawSize;
   } else if (budget->try_draw(bytes - scope->drawn_)) {
     scope->drawn_ = 0;
   } else {
-    throw SqlError(ErrorCode::kOutOfMemory,
-                   "out of memory: {} more bytes are needed, and {} of the {} allowed are in use",
-                   bytes, budget->used(), budget->limit_.load())
-        .with_hint("raise memory_limit");
+    budget->refuse(bytes);
   }
   return budget;
 }
 
 void MemoryBudget::credit(uint64_t bytes) {
   BudgetScope* scope = innermost;
-  if (scope && scope->budget_ == this && scope->drawn_ + bytes <= 2 * kDrawSize) {
+  if (scope && scope->budget_ == this && !is_meter_ && scope->drawn_ + bytes <= 2 * kDrawSize) {
     scope->drawn_ += bytes;
   } else {
     give_back(bytes);

@@ -16,8 +16,15 @@ class MemoryBudget {
   /// The budget outlives the returned pointer for as long as any memory is charged to it.
   static std::shared_ptr<MemoryBudget> create(uint64_t limit);
 
+  /// Passes each charge on to `whole`, which may be null, and so measures a part of its use
+  /// exactly.
+  static std::shared_ptr<MemoryBudget> create_meter(MemoryBudget* whole);
+
   void set_limit(uint64_t limit) { limit_ = limit; }
   uint64_t used() const { return used_ & ~kHeld; }
+
+  /// The most that a meter has had in use.
+  uint64_t peak() const { return peak_; }
 
   /// Charges the current scope's budget, if any, and returns it. Throws if the limit is reached.
   static MemoryBudget* charge_current(uint64_t bytes);
@@ -31,7 +38,11 @@ class MemoryBudget {
   explicit MemoryBudget(uint64_t limit) : limit_(limit) {}
   bool try_draw(uint64_t bytes);
   void give_back(uint64_t bytes);
+  [[noreturn]] void refuse(uint64_t bytes) const;
 
+  bool is_meter_ = false;
+  MemoryBudget* whole_ = nullptr;
+  std::atomic<uint64_t> peak_ = 0;
   std::atomic<uint64_t> limit_;
   std::atomic<uint64_t> used_ = kHeld;  ///< Doubles as the reference count.
 };

@@ -121,24 +121,36 @@ std::string line(const SharedScan& scan) {
   return fmt::format("SharedScan {} [{}]", scan.index, listed(scan.columns, name_of));
 }
 
-void append_tree(const Plan& plan, size_t depth, std::string& text) {
-  text.append(2 * depth, ' ');
-  text += describe(plan);
-  if (plan.estimated_rows() >= 0) {
-    const double rows = plan.estimated_rows();
-    text += rows < 1e15 ? fmt::format("  (~{:.0f} rows)", rows)
-                        : fmt::format("  (~{:.1e} rows)", rows);
-  }
-  text += '\n';
-  for (const PlanPtr& input : plan.inputs()) append_tree(*input, depth + 1, text);
-}
+/// Writes the lines of a query's plans. `suffix` gives what follows an operator at some depth.
+struct TreeWriter {
+  std::function<std::string(const Plan&, size_t)> suffix;
+  std::string text;
 
-void append_side_plans(std::string_view title, const std::vector<PlanPtr>& plans,
-                       std::string& text) {
-  for (size_t i = 0; i < plans.size(); ++i) {
-    text += fmt::format("{} {}\n", title, i);
-    append_tree(*plans[i], 1, text);
+  void add_tree(const Plan& plan, size_t depth) {
+    text.append(2 * depth, ' ').append(describe(plan)).append(suffix(plan, depth)).append("\n");
+    for (const PlanPtr& input : plan.inputs()) add_tree(*input, depth + 1);
   }
+
+  void add_side_plans(std::string_view title, const std::vector<PlanPtr>& plans) {
+    for (size_t i = 0; i < plans.size(); ++i) {
+      text += fmt::format("{} {}\n", title, i);
+      add_tree(*plans[i], 1);
+    }
+  }
+
+  std::string write(const Query& query) && {
+    add_side_plans("Shared", query.shared);
+    add_side_plans("Init", query.init_plans);
+    add_tree(*query.root, 0);
+    return std::move(text);
+  }
+};
+
+std::string estimate_text(const Plan& plan, size_t /*depth*/) {
+  const double rows = plan.estimated_rows();
+  if (rows < 0) return "";
+  return rows < 1e15 ? fmt::format("  (~{:.0f} rows)", rows)
+                     : fmt::format("  (~{:.1e} rows)", rows);
 }
 
 }  // namespace
@@ -147,12 +159,20 @@ std::string describe(const Plan& plan) {
   return std::visit([](const auto& node) { return line(node); }, plan.node());
 }
 
-std::string explain(const Query& query) {
-  std::string text;
-  append_side_plans("Shared", query.shared, text);
-  append_side_plans("Init", query.init_plans, text);
-  append_tree(*query.root, 0, text);
-  return text;
+std::string explain(const Query& query) { return TreeWriter{estimate_text}.write(query); }
+
+std::string explain(const Query& query, const std::function<std::string(const Plan&)>& annotate) {
+  const auto indented = [&](const Plan& plan, size_t depth) {
+    const std::string notes = annotate(plan);
+    std::string text;
+    for (size_t begin = 0, end = 0; begin < notes.size(); begin = end + 1) {
+      end = std::min(notes.find('\n', begin), notes.size());
+      if (end == begin) continue;
+      text.append("\n").append(2 * depth + 2, ' ').append("| ").append(notes, begin, end - begin);
+    }
+    return text;
+  };
+  return TreeWriter{indented}.write(query);
 }
 
 }  // namespace swathe

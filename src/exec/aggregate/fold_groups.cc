@@ -34,7 +34,8 @@ struct Partials {
 
 class FoldSink final : public Sink {
  public:
-  explicit FoldSink(const FoldLayout& layout) : layout_(layout) {}
+  FoldSink(const FoldLayout& layout, OperatorProfile* profile)
+      : layout_(layout), profile_(profile) {}
 
   std::unique_ptr<Lane> make_lane() override { return std::make_unique<FoldLane>(*this); }
   Partials take() && { return std::move(partials_); }
@@ -70,6 +71,11 @@ class FoldSink final : public Sink {
     static constexpr uint32_t kFewestSortedGroups = 64;
 
     Batch take_groups() {
+      constexpr std::string_view kNotes[] = {"sorted runs", "direct addressing", "packed keys",
+                                             "hashed keys"};
+      if (sink_.profile_ && sink_.layout_.key_count != 0) {
+        sink_.profile_->note(std::string(kNotes[static_cast<size_t>(table_.method())]));
+      }
       rows_in_table_ = 0;
       return table_.take();
     }
@@ -101,6 +107,7 @@ class FoldSink final : public Sink {
   };
 
   const FoldLayout& layout_;
+  OperatorProfile* profile_;
   std::mutex mutex_;
   Partials partials_;
 };
@@ -232,8 +239,7 @@ class Merger final : public Producer {
   void partition_the_rest(const RunContext& context) {
     const auto bundles = bundle(std::exchange(unpartitioned_, {}), kChunkRows);
     std::vector<std::optional<PartitionedChunk>> chunks(bundles.size());
-    context.pool->for_each(bundles.size(), [&](size_t i) {
-      cancellation_->check();
+    context.tasks().for_each(bundles.size(), [&](size_t i) {
       chunks[i].emplace(concatenate(bundles[i]), layout_.key_count);
     });
     for (std::optional<PartitionedChunk>& chunk : chunks) partitioned_.push_back(std::move(*chunk));
@@ -256,7 +262,7 @@ Pipeline fold_groups(const Pipeline& input, size_t key_count, std::span<const Fo
   for (const Fold fold : folds) {
     layout.folds.push_back({fold, input.columns[key_count + layout.folds.size()].type});
   }
-  FoldSink sink(layout);
+  FoldSink sink(layout, context.profile);
   run_pipeline(input, sink, context);
   Partials partials = std::move(sink).take();
   if (key_count == 0 && partials.distinct.empty()) {

@@ -7,7 +7,6 @@
 
 #include "base/simd.h"
 #include "exec/join/index.h"
-#include "schedule/morsel_queue.h"
 #include "vector/mask.h"
 
 namespace swathe {
@@ -27,12 +26,12 @@ struct Ranks {
 bool is_ascending(const Vector& words, const RunContext& context) {
   if (words.validity()) return false;
   std::atomic<bool> ascending = true;
-  for_each_range(words.size() - 1, context, [&](size_t begin, size_t end) {
+  context.tasks().for_each_chunk(words.size() - 1, [&](RowRange chunk) {
     if (!ascending) return;
     const bool descends = dispatch_word(words.physical(), [&]<class T>() {
       return vectorized([=, values = words.data<T>()] {
         uint8_t any = 0;
-        for (size_t i = begin; i < end; ++i) any |= values[i] > values[i + 1];
+        for (size_t i = chunk.begin; i < chunk.end; ++i) any |= values[i] > values[i + 1];
         return any != 0;
       });
     });
@@ -54,14 +53,14 @@ class DirectIndex final : public JoinIndex {
     first_rows_ = Array<uint32_t>(distinct);
     if (!unique) duplicates_ = Array<uint32_t>(words.size());
     if (!unique && !ascending) {
-      for_each_range(distinct, context, [&](size_t begin, size_t end) {
-        std::fill(first_rows_.data() + begin, first_rows_.data() + end, kNoRow);
+      context.tasks().for_each_chunk(distinct, [&](RowRange chunk) {
+        std::fill(first_rows_.data() + chunk.begin, first_rows_.data() + chunk.end, kNoRow);
       });
     }
-    for_each_range(words.size(), context, [&](size_t begin, size_t end) {
+    context.tasks().for_each_chunk(words.size(), [&](RowRange chunk) {
       dispatch_word(words.physical(), [&]<class T>() {
-        if (ascending) return link_runs(words.data<T>(), words.size(), begin, end);
-        link_rows(words.slice(begin, end - begin), begin);
+        if (ascending) return link_runs(words.data<T>(), words.size(), chunk.begin, chunk.end);
+        link_rows(words.slice(chunk.begin, chunk.size()), chunk.begin);
       });
     });
   }
@@ -112,13 +111,13 @@ class DirectIndex final : public JoinIndex {
         return sum;
       });
     };
-    std::vector<uint32_t> totals((words.size() + kMorselRows - 1) / kMorselRows);
-    for_each_range(words.size(), context, [&](size_t begin, size_t end) {
-      totals[begin / kMorselRows] = count(begin, end, 0);
+    std::vector<uint32_t> totals(chunk_count(words.size()));
+    context.tasks().for_each_chunk(words.size(), [&](RowRange chunk) {
+      totals[chunk.index] = count(chunk.begin, chunk.end, 0);
     });
     std::inclusive_scan(totals.begin(), totals.end(), totals.begin());
-    for_each_range(words.size(), context, [&](size_t begin, size_t end) {
-      if (begin != 0) count(begin, end, totals[begin / kMorselRows - 1]);
+    context.tasks().for_each_chunk(words.size(), [&](RowRange chunk) {
+      if (chunk.begin != 0) count(chunk.begin, chunk.end, totals[chunk.index - 1]);
     });
     return totals.back();
   }

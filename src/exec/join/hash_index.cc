@@ -20,17 +20,17 @@ class HashIndex final : public JoinIndex {
         next_(words.size()),
         hashes_(words.size()),
         table_{slots_.data(), slots_.size() - 1, next_.data()} {
-    for_each_range(slots_.size(), context, [&](size_t begin, size_t end) {
-      std::fill(slots_.data() + begin, slots_.data() + end, 0);
+    context.tasks().for_each_chunk(slots_.size(), [&](RowRange chunk) {
+      std::fill(slots_.data() + chunk.begin, slots_.data() + chunk.end, 0);
     });
-    for_each_range(words.size(), context, [&](size_t begin, size_t end) {
-      insert(words.slice(begin, end - begin), begin);
+    context.tasks().for_each_chunk(words.size(), [&](RowRange chunk) {
+      insert(words.slice(chunk.begin, chunk.size()), chunk.begin);
     });
     if (!has_duplicates(context)) return;
     duplicates_ = Array<uint32_t>(words.size());
-    for_each_range(slots_.size(), context, [&](size_t begin, size_t end) {
-      for (size_t slot = begin; slot < end; ++slot) {
-        prefetch_row(first_in(std::min(slot + kPrefetchDistance, end - 1)));
+    context.tasks().for_each_chunk(slots_.size(), [&](RowRange chunk) {
+      for (size_t slot = chunk.begin; slot < chunk.end; ++slot) {
+        prefetch_row(first_in(std::min(slot + kPrefetchDistance, chunk.end - 1)));
         split_off_duplicates(first_in(slot));
       }
     });
@@ -105,9 +105,10 @@ class HashIndex final : public JoinIndex {
 
   bool has_duplicates(const RunContext& context) const {
     std::atomic<bool> found = false;
-    for_each_range(next_.size(), context, [&](size_t begin, size_t end) {
-      for (size_t row = begin; row < end && !found.load(std::memory_order_relaxed); ++row) {
-        prefetch_row(next_[std::min(row + 4 * kPrefetchDistance, end - 1)]);
+    context.tasks().for_each_chunk(next_.size(), [&](RowRange chunk) {
+      for (size_t row = chunk.begin; row < chunk.end && !found.load(std::memory_order_relaxed);
+           ++row) {
+        prefetch_row(next_[std::min(row + 4 * kPrefetchDistance, chunk.end - 1)]);
         if (first_with(hashes_[row], next_[row]) != kNoRow) found = true;
       }
     });

@@ -132,6 +132,9 @@ class JoinBuilder {
       plan_->build_has_null =
           key.validity() && count_set({key.validity(), key.size()}) < key.size();
     }
+    if (context_.profile && plan_->table->size() != 0) {
+      context_.profile->note(fmt::format("{} table", plan_->table->index().name()));
+    }
     return pipeline.columns;
   }
 

@@ -2,7 +2,6 @@
 
 #include <utility>
 
-#include "schedule/morsel_queue.h"
 #include "vector/key.h"
 #include "vector/mask.h"
 #include "vector/reshape.h"
@@ -269,9 +268,7 @@ class Remainder final : public Producer {
  public:
   explicit Remainder(std::shared_ptr<const ProbePlan> plan) : plan_(std::move(plan)) {}
 
-  size_t morsel_count() const override {
-    return (plan_->matched.size() + kMorselRows - 1) / kMorselRows;
-  }
+  size_t morsel_count() const override { return chunk_count(plan_->matched.size()); }
   std::unique_ptr<Lane> make_lane() const override {
     return std::make_unique<RemainderLane>(*plan_);
   }

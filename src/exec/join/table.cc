@@ -1,7 +1,6 @@
 #include "exec/join/table.h"
 
-#include "schedule/morsel_queue.h"
-#include "vector/concatenate.h"
+#include "exec/collect.h"
 #include "vector/reshape.h"
 
 namespace swathe {
@@ -14,7 +13,7 @@ constexpr uint32_t kMostDictionaryRows = 1 << 17;
 
 JoinTable::JoinTable(const Pipeline& input, std::span<const size_t> key_positions,
                      std::vector<bool> nulls_equal, bool with_rows, const RunContext& context) {
-  rows_ = concatenate(collect(input, context), context);
+  rows_ = concatenate(collect(input, context), context.tasks());
   if (rows_.size == 0) return;
   for (Vector& column : rows_.columns) {
     column = make_durable(std::move(column));
@@ -33,12 +32,12 @@ JoinTable::JoinTable(const Pipeline& input, std::span<const size_t> key_position
 
 Vector JoinTable::encode_keys(const RunContext& context) const {
   if (coder_->is_identity()) return coder_->encode(keys_, size());
-  std::vector<Batch> parts((size() + kMorselRows - 1) / kMorselRows);
-  for_each_range(size(), context, [&](size_t begin, size_t end) {
-    const Batch keys = slice({size(), keys_}, begin, end - begin);
-    parts[begin / kMorselRows] = {keys.size, {coder_->encode(keys.columns, keys.size)}};
+  std::vector<Batch> parts(chunk_count(size()));
+  context.tasks().for_each_chunk(size(), [&](RowRange chunk) {
+    const Batch keys = slice({size(), keys_}, chunk.begin, chunk.size());
+    parts[chunk.index] = {keys.size, {coder_->encode(keys.columns, keys.size)}};
   });
-  return concatenate(std::move(parts), context).columns[0];
+  return concatenate(std::move(parts), context.tasks()).columns[0];
 }
 
 Vector JoinTable::fetch(size_t column, const Selection& rows) const {

@@ -70,9 +70,10 @@ ScanCondition predicate_condition(const Scan& scan, const ExprPtr& predicate,
   return condition;
 }
 
-ScanCondition set_condition(size_t source_column, IntegerSetPtr set, bool optional) {
+ScanCondition set_condition(size_t source_column, IntegerSetPtr set, bool optional,
+                            std::shared_ptr<SetProfile> profile) {
   const double cost = set->cost();
-  return {{source_column}, std::move(set), nullptr, cost, optional};
+  return {{source_column}, std::move(set), nullptr, cost, optional, std::move(profile)};
 }
 
 }  // namespace
@@ -96,26 +97,30 @@ bool ScanConditions::rule_out(const Source& source, size_t split) const {
 ScanConditions make_scan_conditions(const Scan& scan, const std::vector<ExprPtr>& conjuncts,
                                     const SidewaysFilters& sideways, const RunContext& context) {
   ScanConditions result;
-  std::map<size_t, Range> ranges;
+  std::map<ColumnId, std::pair<Range, std::vector<ExprPtr>>> ranges;
   for (const ExprPtr& conjunct : conjuncts) {
     if (const std::optional<Comparison> comparison = as_comparison(*conjunct)) {
       const auto& [id, min, max, strict, exact] = *comparison;
-      const size_t column = source_column_of(scan, id);
       if (exact && column_of(scan, id).type.is_integer_backed()) {
-        ranges[column] = ranges[column].intersect(integer_range(min, max, strict));
+        auto& [range, comparisons] = ranges[id];
+        range = range.intersect(integer_range(min, max, strict));
+        comparisons.push_back(conjunct);
         continue;
       }
-      result.bounds.push_back({column, min, max});
+      result.bounds.push_back({source_column_of(scan, id), min, max});
     }
     result.conditions.push_back(predicate_condition(scan, conjunct, context));
   }
-  for (const auto& [column, range] : ranges) {
-    result.conditions.push_back(set_condition(column, std::make_shared<IntegerSet>(range), false));
+  for (const auto& [id, merged] : ranges) {
+    const auto& [range, comparisons] = merged;
+    result.conditions.push_back(
+        set_condition(source_column_of(scan, id), std::make_shared<IntegerSet>(range), false,
+                      SetProfile::of_comparisons(comparisons, column_of(scan, id), context)));
   }
   for (const auto& [id, keys, all_or_none] : sideways) {
-    result.conditions.push_back(set_condition(source_column_of(scan, id),
-                                              keys->set_for(scan.source->row_count(), context),
-                                              !all_or_none));
+    result.conditions.push_back(
+        set_condition(source_column_of(scan, id), keys->set_for(scan.source->row_count(), context),
+                      !all_or_none, SetProfile::of_sideways_filter(column_of(scan, id), context)));
   }
   return result;
 }

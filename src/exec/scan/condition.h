@@ -2,6 +2,7 @@
 #pragma once
 
 #include "exec/expression_steps.h"
+#include "exec/scan/set_profile.h"
 #include "exec/sideways_filter.h"
 
 namespace swathe {
@@ -13,6 +14,8 @@ struct ScanCondition {
   ProgramPtr predicate;
   double cost = 0;        ///< Rough time for one row, in nanoseconds.
   bool optional = false;  ///< It may be left out for any rows.
+
+  std::shared_ptr<SetProfile> set_profile;
 
   /// True if rows whose values are within `range` can be dropped untested.
   bool rules_out(const Range& range) const {

@@ -8,6 +8,8 @@
 namespace swathe {
 namespace {
 
+using Clock = std::chrono::steady_clock;
+
 void keep_where_set(const uint8_t* other, std::span<uint8_t> mask) {
   vectorized([other, to = mask.data(), size = mask.size()] {
     for (size_t i = 0; i < size; ++i) to[i] &= other[i];
@@ -31,7 +33,11 @@ class Test {
     if (evaluator_) {
       test_predicate(window, mask);
     } else {
-      test_membership(window.read_stored(condition_->source_columns[0]), mask);
+      const StoredIntegers stored = window.read_stored(condition_->source_columns[0]);
+      SetProfile* profile = condition_->set_profile.get();
+      const auto start = profile ? Clock::now() : Clock::time_point();
+      test_membership(stored, mask);
+      if (profile) profile->add_batch(mask.size(), Clock::now() - start);
     }
     window.end_test();
     passed_ += window.survivors();
@@ -95,11 +101,12 @@ class Test {
 class ScanProducer final : public Producer {
  public:
   ScanProducer(SourcePtr source, ScanConditions conditions, std::vector<size_t> output,
-               uint32_t batch_size)
+               const RunContext& context)
       : source_(std::move(source)),
         conditions_(std::move(conditions)),
         output_(std::move(output)),
-        batch_size_(batch_size) {}
+        batch_size_(context.settings.batch_size),
+        profile_(context.profile) {}
 
   size_t morsel_count() const override { return source_->split_count(); }
   uint32_t home_node(size_t morsel) const override { return source_->home_node(morsel); }
@@ -119,10 +126,12 @@ class ScanProducer final : public Producer {
     void open(size_t split) override {
       skipped_ = scan_.conditions_.rule_out(*scan_.source_, split);
       if (!skipped_) reader_->open(split);
+      if (skipped_ && scan_.profile_) scan_.profile_->note("splits skipped");
     }
 
     bool next(Batch& out) override {
       if (skipped_ || !window_.advance(window_rows_)) return false;
+      if (scan_.profile_) scan_.profile_->rows += window_.size();
       if (!std::ranges::is_sorted(tests_, {}, &Test::rank)) {
         std::ranges::sort(tests_, {}, &Test::rank);
       }
@@ -155,6 +164,7 @@ class ScanProducer final : public Producer {
   ScanConditions conditions_;
   std::vector<size_t> output_;
   uint32_t batch_size_;
+  OperatorProfile* profile_;
 };
 
 }  // namespace
@@ -163,8 +173,8 @@ Pipeline open_scan(const Scan& scan, ScanConditions conditions, std::vector<Colu
                    const RunContext& context) {
   std::vector<size_t> source_columns;
   for (const Column& column : output) source_columns.push_back(source_column_of(scan, column.id));
-  auto producer = std::make_shared<ScanProducer>(
-      scan.source, std::move(conditions), std::move(source_columns), context.settings.batch_size);
+  auto producer = std::make_shared<ScanProducer>(scan.source, std::move(conditions),
+                                                 std::move(source_columns), context);
   return {{{std::move(producer)}}, std::move(output)};
 }
 

@@ -1,9 +1,9 @@
-#include "exec/sort_key.h"
+#include "exec/sort/key.h"
 
 #include <bit>
 
-#include "exec/sort_order.h"
-#include "exec/sort_radix.h"
+#include "exec/sort/order.h"
+#include "exec/sort/radix.h"
 #include "vector/key.h"
 #include "vector/reshape.h"
 
@@ -35,9 +35,9 @@ using Codes = NormalizedKey::Codes;
 template <class Number>
 class OffsetCodes final : public Codes {
  public:
-  OffsetCodes(Number number, uint32_t size, const SortTasks& tasks) : number_(number) {
+  OffsetCodes(Number number, uint32_t size, const Tasks& tasks) : number_(number) {
     std::vector<Range> ranges(chunk_count(size));
-    tasks.for_each_chunk(size, [&](Chunk chunk) {
+    tasks.for_each_chunk(size, [&](RowRange chunk) {
       auto min = number(chunk.begin), max = min;
       for (size_t row = chunk.begin; row < chunk.end; ++row) {
         const auto value = number(row);
@@ -68,7 +68,7 @@ class OffsetCodes final : public Codes {
 };
 
 template <class Number>
-auto offsets_of(Number number, uint32_t size, const SortTasks& tasks) {
+auto offsets_of(Number number, uint32_t size, const Tasks& tasks) {
   return std::make_unique<const OffsetCodes<Number>>(number, size, tasks);
 }
 
@@ -109,12 +109,12 @@ uint64_t first_difference(const String& a, const String& b, uint64_t offset, uin
 /// The bytes of strings, without the prefix that all of them share.
 class TextCodes final : public Codes {
  public:
-  TextCodes(const Vector& texts, uint64_t longest, const SortTasks& tasks)
+  TextCodes(const Vector& texts, uint64_t longest, const Tasks& tasks)
       : strings_(texts.data<String>()), validity_(texts.validity()), end_(longest) {
     uint32_t model = 0;
     while (model + 1 < texts.size() && texts.is_null(model)) ++model;
     std::vector<uint64_t> common(chunk_count(texts.size()));
-    tasks.for_each_chunk(texts.size(), [&](Chunk chunk) {
+    tasks.for_each_chunk(texts.size(), [&](RowRange chunk) {
       uint64_t limit = end_;
       for (size_t row = chunk.begin; row < chunk.end && limit != 0; ++row) {
         if (!texts.is_null(row)) limit = first_difference(strings_[model], strings_[row], 0, limit);
@@ -157,7 +157,7 @@ class TextCodes final : public Codes {
 };
 
 /// For each entry of a dictionary, the number of different values below it.
-Array<int64_t> rank_entries(const Vector& dictionary, const SortTasks& tasks) {
+Array<int64_t> rank_entries(const Vector& dictionary, const Tasks& tasks) {
   const uint32_t size = dictionary.size();
   const OrderColumn ascending{0};
   const Selection order = sort_order({size, {dictionary}}, {&ascending, 1}, tasks);
@@ -170,7 +170,7 @@ Array<int64_t> rank_entries(const Vector& dictionary, const SortTasks& tasks) {
   return ranks;
 }
 
-std::unique_ptr<const Codes> ranks_of(const Vector& column, const SortTasks& tasks) {
+std::unique_ptr<const Codes> ranks_of(const Vector& column, const Tasks& tasks) {
   const Array<int64_t> ranks = rank_entries(*column.dictionary(), tasks);
   return dispatch_integer(column.slot_physical(), [&]<class T>() -> std::unique_ptr<const Codes> {
     return offsets_of([ranks, codes = column.data<T>()](size_t row) { return ranks[codes[row]]; },
@@ -181,13 +181,13 @@ std::unique_ptr<const Codes> ranks_of(const Vector& column, const SortTasks& tas
 }  // namespace
 
 NormalizedKey::NormalizedKey(const Batch& rows, std::span<const OrderColumn> order,
-                             const SortTasks& tasks) {
+                             const Tasks& tasks) {
   for (const OrderColumn& column : order) add_column(rows.columns[column.position], column, tasks);
 }
 
 NormalizedKey::~NormalizedKey() = default;
 
-void NormalizedKey::add_column(Vector column, const OrderColumn& order, const SortTasks& tasks) {
+void NormalizedKey::add_column(Vector column, const OrderColumn& order, const Tasks& tasks) {
   const uint32_t size = column.size();
   if (column.is_constant() || size <= 1) return;
   // Ranking pays only if entries are used several times each.

@@ -6,7 +6,7 @@
 // of it, and reads on only for rows that tie.
 #pragma once
 
-#include "exec/sort_tasks.h"
+#include "exec/tasks.h"
 #include "vector/vector.h"
 
 namespace swathe {
@@ -23,7 +23,7 @@ class NormalizedKey {
   /// The most bits that one read() returns.
   static constexpr uint32_t kReadBits = 56;
 
-  NormalizedKey(const Batch& rows, std::span<const OrderColumn> order, const SortTasks& tasks);
+  NormalizedKey(const Batch& rows, std::span<const OrderColumn> order, const Tasks& tasks);
   ~NormalizedKey();
 
   uint64_t bit_count() const { return bit_count_; }
@@ -41,7 +41,7 @@ class NormalizedKey {
  private:
   struct Segment;
 
-  void add_column(Vector column, const OrderColumn& order, const SortTasks& tasks);
+  void add_column(Vector column, const OrderColumn& order, const Tasks& tasks);
   void add_segment(std::unique_ptr<const Codes> codes, bool inverted, const uint8_t* validity);
   const Segment& segment_at(uint64_t position) const;
 

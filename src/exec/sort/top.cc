@@ -3,12 +3,12 @@
 // soon rules out nearly every row by its first key.
 //
 // Rows carry their morsel as a last key, so ties keep the input's order on any number of threads.
-#include "exec/sort_top.h"
+#include "exec/sort/top.h"
 
 #include <mutex>
 
 #include "base/simd.h"
-#include "exec/sort_order.h"
+#include "exec/sort/order.h"
 #include "kernel/order.h"
 #include "vector/concatenate.h"
 #include "vector/mask.h"

@@ -1,9 +1,10 @@
 // The input is laid out as whole columns, in its own order, and only row numbers are sorted. Rows
 // are gathered a batch at a time as the next pipeline asks for them.
-#include "exec/sort.h"
+#include "exec/sort/sort.h"
 
-#include "exec/sort_order.h"
-#include "exec/sort_top.h"
+#include "exec/collect.h"
+#include "exec/sort/order.h"
+#include "exec/sort/top.h"
 #include "vector/key.h"
 #include "vector/mask.h"
 #include "vector/reshape.h"
@@ -72,7 +73,7 @@ std::vector<OrderColumn> resolve(std::span<const SortKey> keys, const Pipeline& 
 
 /// Marks the places of a chunk of the order whose row is in the same group as the one before it.
 Array<uint8_t> group_continuations(const Arrangement& sorted, std::span<const OrderColumn> group,
-                                   Chunk chunk) {
+                                   RowRange chunk) {
   const Array<uint8_t> continues(chunk.size(), 1);
   const size_t first = std::max<size_t>(chunk.begin, 1);
   const uint32_t pairs = chunk.end - first;
@@ -87,11 +88,11 @@ Array<uint8_t> group_continuations(const Arrangement& sorted, std::span<const Or
 
 /// Makes morsels of the sorted rows whose place within their group is within the limit.
 void limit_groups(Arrangement& sorted, std::span<const OrderColumn> group, const GroupLimit& limit,
-                  const SortTasks& tasks) {
+                  const Tasks& tasks) {
   const size_t chunks = chunk_count(sorted.rows.size);
   std::vector<Array<uint8_t>> continues(chunks);
   std::vector<size_t> open_group(chunks + 1, 0);  // Where the last group before each chunk starts.
-  tasks.for_each_chunk(sorted.rows.size, [&](Chunk chunk) {
+  tasks.for_each_chunk(sorted.rows.size, [&](RowRange chunk) {
     const Array<uint8_t>& marks = continues[chunk.index] =
         group_continuations(sorted, group, chunk);
     size_t end = marks.size();
@@ -102,7 +103,7 @@ void limit_groups(Arrangement& sorted, std::span<const OrderColumn> group, const
 
   const uint64_t count = limit.count.value_or(UINT64_MAX);
   sorted.morsels.resize(chunks);
-  tasks.for_each_chunk(sorted.rows.size, [&](Chunk chunk) {
+  tasks.for_each_chunk(sorted.rows.size, [&](RowRange chunk) {
     uint32_t* rows = &sorted.order[chunk.begin];
     size_t start = open_group[chunk.index], kept = 0;
     for (size_t i = 0; i < chunk.size(); ++i) {
@@ -117,8 +118,8 @@ void limit_groups(Arrangement& sorted, std::span<const OrderColumn> group, const
 
 Arrangement sort_all(const Pipeline& input, std::span<const OrderColumn> order,
                      const RunContext& context) {
-  const SortTasks tasks{context.pool.get(), *context.cancellation};
-  Arrangement sorted{concatenate(collect(input, context), context)};
+  const Tasks tasks = context.tasks();
+  Arrangement sorted{concatenate(collect(input, context), tasks)};
   if (sorted.rows.size != 0) sorted.order = sort_order(sorted.rows, order, tasks);
   return sorted;
 }

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "exec/pipeline.h"
-#include "exec/sort_key.h"
+#include "exec/sort/key.h"
 
 namespace swathe {
 

@@ -3,13 +3,13 @@
 // independently, so nothing is merged. Rows that tie on a word are sorted again on the key's next
 // bits. A key so frequent that it becomes a splitter has a bucket to itself, and if that is large,
 // all workers go through the same steps for it.
-#include "exec/sort_order.h"
+#include "exec/sort/order.h"
 
 #include <numeric>
 #include <utility>
 
-#include "exec/sort_radix.h"
-#include "exec/sort_splitters.h"
+#include "exec/sort/radix.h"
+#include "exec/sort/splitters.h"
 
 namespace swathe {
 namespace {
@@ -27,7 +27,7 @@ struct Run {
 template <class Word>
 class Sorter {
  public:
-  Sorter(const NormalizedKey& key, const Selection& order, const SortTasks& tasks)
+  Sorter(const NormalizedKey& key, const Selection& order, const Tasks& tasks)
       : key_(key),
         order_(order),
         tasks_(tasks),
@@ -124,7 +124,7 @@ class Sorter {
         small.push_back(bucket);
         continue;
       }
-      tasks_.for_each_chunk(bucket.size, [&](Chunk chunk) {
+      tasks_.for_each_chunk(bucket.size, [&](RowRange chunk) {
         store_rows({bucket.begin + chunk.begin, chunk.size()});
       });
       const uint64_t tied_until = std::min(bucket.position + 64, after_word(bucket.position));
@@ -137,7 +137,7 @@ class Sorter {
   /// NormalizedKey::skip_common_text on all workers. Chunks overlap by a row, which links them.
   uint64_t skip_common_text(Rows rows, uint64_t position) const {
     std::vector<uint64_t> skips(chunk_count(rows.size() - 1));
-    tasks_.for_each_chunk(rows.size() - 1, [&](Chunk chunk) {
+    tasks_.for_each_chunk(rows.size() - 1, [&](RowRange chunk) {
       skips[chunk.index] =
           key_.skip_common_text(rows.subspan(chunk.begin, chunk.size() + 1), position);
     });
@@ -147,21 +147,21 @@ class Sorter {
   /// Puts a run's words in place, bucket by bucket and otherwise in their order.
   std::vector<Run> partition(const Run& run) const {
     const Array<Word> words(run.size);
-    tasks_.for_each_chunk(run.size, [&](Chunk chunk) {
+    tasks_.for_each_chunk(run.size, [&](RowRange chunk) {
       encode(rows_of(run).subspan(chunk.begin, chunk.size()), run.position, &words[chunk.begin]);
     });
     const Splitters<Word> splitters(words, row_mask_);
     const size_t bucket_count = splitters.bucket_count();
     const Array<uint16_t> bucket_of(run.size);
     const Array<uint32_t> places(chunk_count(run.size) * bucket_count, 0);
-    tasks_.for_each_chunk(run.size, [&](Chunk chunk) {
+    tasks_.for_each_chunk(run.size, [&](RowRange chunk) {
       const std::span<uint16_t> buckets(&bucket_of[chunk.begin], chunk.size());
       splitters.classify({&words[chunk.begin], chunk.size()}, buckets.data());
       uint32_t* counts = &places[chunk.index * bucket_count];
       for (const uint16_t bucket : buckets) ++counts[bucket];
     });
     std::vector<Run> buckets = lay_out(run, places, bucket_count);
-    tasks_.for_each_chunk(run.size, [&](Chunk chunk) {
+    tasks_.for_each_chunk(run.size, [&](RowRange chunk) {
       uint32_t* next = &places[chunk.index * bucket_count];
       const uint16_t* bucket = bucket_of.data();
       const Word* from = words.data();
@@ -187,7 +187,7 @@ class Sorter {
 
   const NormalizedKey& key_;
   const Selection& order_;
-  const SortTasks& tasks_;
+  const Tasks& tasks_;
   const int row_bits_;
   const Word row_mask_;
   const Array<Word> words_;  ///< In step with order_.
@@ -195,10 +195,9 @@ class Sorter {
 
 }  // namespace
 
-Selection sort_order(const Batch& rows, std::span<const OrderColumn> order,
-                     const SortTasks& tasks) {
+Selection sort_order(const Batch& rows, std::span<const OrderColumn> order, const Tasks& tasks) {
   const Selection result(rows.size);
-  tasks.for_each_chunk(rows.size, [&](Chunk chunk) {
+  tasks.for_each_chunk(rows.size, [&](RowRange chunk) {
     std::iota(result.data() + chunk.begin, result.data() + chunk.end, chunk.begin);
   });
   const NormalizedKey key(rows, order, tasks);

@@ -1,0 +1,166 @@
+#include "exec/report.h"
+
+#include <fmt/format.h>
+
+#include <cmath>
+#include <nlohmann/json.hpp>
+
+#include "plan/explain.h"
+
+namespace swathe {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+constexpr std::string_view kDevice = "cpu";
+constexpr std::string_view kEngine = "vector";
+
+const OperatorProfile* find(const QueryProfile* profile, const Plan& plan) {
+  if (!profile) return nullptr;
+  const auto found = profile->operators.find(&plan);
+  return found == profile->operators.end() ? nullptr : &found->second;
+}
+
+/// Numbered from 1.
+std::vector<size_t> pipelines_of(const OperatorProfile& own) {
+  std::vector<size_t> numbers;
+  for (size_t i = 0; i < own.query.pipelines.size(); ++i) {
+    if (std::ranges::count(own.query.pipelines[i].operators, &own) != 0) numbers.push_back(i + 1);
+  }
+  return numbers;
+}
+
+std::vector<ExprProfile> expressions_of(const OperatorProfile& own) {
+  std::vector<ExprProfile> trees;
+  for (const auto& source : own.expressions) std::ranges::move(source(), std::back_inserter(trees));
+  return trees;
+}
+
+/// The operator's kind and, for a scan, what it reads.
+std::string short_name(const Plan& plan) {
+  const std::string line = describe(plan);
+  const auto* scan = plan.as<Scan>();
+  return scan ? "Scan " + scan->name : line.substr(0, line.find(' '));
+}
+
+using OperatorNames = std::unordered_map<const OperatorProfile*, std::string>;
+
+OperatorNames name_operators(const QueryProfile& profile) {
+  OperatorNames names;
+  for (const auto& [plan, own] : profile.operators) names[&own] = short_name(*plan);
+  return names;
+}
+
+std::vector<std::string> stages_of(const PipelineProfile& pipeline, const OperatorNames& names) {
+  std::vector<std::string> stages;
+  for (const OperatorProfile* own : pipeline.operators) stages.push_back(names.at(own));
+  return stages;
+}
+
+std::string bytes_text(uint64_t bytes) {
+  if (bytes < 1 << 10) return fmt::format("{}B", bytes);
+  const auto size = static_cast<double>(bytes);
+  if (bytes < 1 << 20) return fmt::format("{:.1f}KiB", size / 0x1p10);
+  return bytes < 1 << 30 ? fmt::format("{:.1f}MiB", size / 0x1p20)
+                         : fmt::format("{:.2f}GiB", size / 0x1p30);
+}
+
+/// What follows an operator's own line.
+std::string figures_text(const Plan& plan, const OperatorProfile* own) {
+  if (!own) return "not run";
+  const std::vector<size_t> pipelines = pipelines_of(*own);
+  std::string text = fmt::format("rows: {}", own->rows.load());
+  if (plan.estimated_rows() >= 0) text += fmt::format(" (estimated {:.0f})", plan.estimated_rows());
+  text += fmt::format(", time: {}, peak memory: {}", duration_text(own->nanoseconds),
+                      bytes_text(own->memory->peak()));
+  if (!pipelines.empty()) {
+    text += fmt::format(", {} {} on {}", pipelines.size() == 1 ? "pipeline" : "pipelines",
+                        fmt::join(pipelines, " "), kDevice);
+  }
+  for (const std::string& note : own->notes) text += ", " + note;
+  const std::vector<ExprProfile> trees = expressions_of(*own);
+  return trees.empty() ? text : text + '\n' + to_string(trees);
+}
+
+Json to_json(const ExprProfile& node) {
+  Json json{{"name", node.name}, {"type", node.type.to_string()}};
+  if (node.repeat) {
+    json["same_as"] = node.number;
+  } else {
+    json.update({{"number", node.number},
+                 {"rows", node.rows},
+                 {"batches", node.batches},
+                 {"time_ns", node.nanoseconds}});
+  }
+  if (node.branch) {
+    json["fails"] = name_of(node.branch->failure);
+    Json& strategies = json["strategies"] = Json::object();
+    for (size_t i = 0; i < kStrategyCount; ++i) {
+      const std::string name(name_of(static_cast<Strategy>(i)));
+      if (node.branch->batches[i] != 0) strategies[name] = node.branch->batches[i];
+    }
+  }
+  Json& operands = json["operands"] = Json::array();
+  for (const ExprProfile& operand : node.operands) operands.push_back(to_json(operand));
+  return json;
+}
+
+Json to_json(const Plan& plan, const QueryProfile* profile) {
+  Json json{{"operator", short_name(plan)}, {"description", describe(plan)}};
+  if (plan.estimated_rows() >= 0) json["estimated_rows"] = std::round(plan.estimated_rows());
+  if (const OperatorProfile* own = find(profile, plan)) {
+    json.update({{"rows", own->rows.load()},
+                 {"time_ns", own->nanoseconds.load()},
+                 {"peak_memory_bytes", own->memory->peak()},
+                 {"device", kDevice},
+                 {"pipelines", pipelines_of(*own)},
+                 {"notes", own->notes}});
+    for (const ExprProfile& tree : expressions_of(*own))
+      json["expressions"].push_back(to_json(tree));
+  }
+  Json& inputs = json["inputs"] = Json::array();
+  for (const PlanPtr& input : plan.inputs()) inputs.push_back(to_json(*input, profile));
+  return json;
+}
+
+}  // namespace
+
+std::string profile_as_text(const Query& query, const QueryProfile& profile) {
+  std::string text =
+      explain(query, [&](const Plan& plan) { return figures_text(plan, find(&profile, plan)); });
+  const OperatorNames names = name_operators(profile);
+  text += '\n';
+  for (size_t number = 1; const PipelineProfile& pipeline : profile.pipelines) {
+    text +=
+        fmt::format("Pipeline {}: {}\n  | morsels: {}, workers: {}, elapsed: {}, {} engine on {}\n",
+                    number++, fmt::join(stages_of(pipeline, names), " -> "), pipeline.morsels,
+                    pipeline.workers, duration_text(pipeline.elapsed.count()), kEngine, kDevice);
+  }
+  return text + fmt::format("Elapsed: {}\n", duration_text(profile.elapsed.count()));
+}
+
+std::string profile_as_json(const Query& query, const QueryProfile* profile) {
+  Json json{{"plan", to_json(*query.root, profile)},
+            {"shared_plans", Json::array()},
+            {"init_plans", Json::array()}};
+  for (const PlanPtr& plan : query.shared) json["shared_plans"].push_back(to_json(*plan, profile));
+  for (const PlanPtr& plan : query.init_plans)
+    json["init_plans"].push_back(to_json(*plan, profile));
+  if (profile) {
+    const OperatorNames names = name_operators(*profile);
+    Json& pipelines = json["pipelines"] = Json::array();
+    for (const PipelineProfile& pipeline : profile->pipelines) {
+      pipelines.push_back({{"number", pipelines.size() + 1},
+                           {"operators", stages_of(pipeline, names)},
+                           {"morsels", pipeline.morsels},
+                           {"workers", pipeline.workers},
+                           {"elapsed_ns", pipeline.elapsed.count()},
+                           {"engine", kEngine},
+                           {"device", kDevice}});
+    }
+    json["elapsed_ns"] = profile->elapsed.count();
+  }
+  return json.dump(2, ' ', false, Json::error_handler_t::replace);
+}
+
+}  // namespace swathe

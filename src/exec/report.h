@@ -1,0 +1,14 @@
+// The output of EXPLAIN ANALYZE, and of EXPLAIN as JSON.
+#pragma once
+
+#include "exec/profile.h"
+#include "plan/plan.h"
+
+namespace swathe {
+
+std::string profile_as_text(const Query& query, const QueryProfile& profile);
+
+/// With no profile, only the plan and its estimates.
+std::string profile_as_json(const Query& query, const QueryProfile* profile);
+
+}  // namespace swathe
