@@ -203,3 +203,12 @@ def test_unsupported_column_fails_only_if_read(con, path, values):
     assert con.execute(f"SELECT born FROM '{path}'").fetchall() == [(day,), (None,)]
     with pytest.raises(swathe.NotSupportedError, match=f'column "odd" of "{path}"'):
         con.execute(f"SELECT * FROM '{path}'").fetchall()
+
+
+def test_snappy_literals_and_copies_of_every_shape(con, path):
+    random = np.random.default_rng(1)
+    repeats = [random.bytes(period) * times for period in range(1, 80) for times in (2, 3, 50)]
+    literals = [random.bytes(size) for size in (59, 60, 61, 255, 257, 70_000)]
+    values = [*repeats, *literals, *repeats[::-1]]
+    table = pa.table({"id": range(len(values)), "x": values})
+    check(con, path, table, compression="snappy", use_dictionary=False)

@@ -4,10 +4,10 @@
 #include <arrow/memory_pool.h>
 #include <parquet/column_page.h>
 #include <parquet/column_reader.h>
-#include <snappy.h>
 
 #include <cstring>
 
+#include "io/parquet/snappy.h"
 #include "vector/mask.h"
 
 namespace swathe {
@@ -62,19 +62,9 @@ const parquet::ReaderProperties& reader_properties() {
   return *properties;
 }
 
-PageBytes decompress_snappy(Bytes compressed) {
-  constexpr size_t kMaxRatio = 22;    // Three bytes can stand for 64.
-  if (compressed.empty()) return {};  // As a v2 page of NULLs may be.
-  const auto* in = reinterpret_cast<const char*>(compressed.data());
-  size_t size = 0;
-  if (snappy::GetUncompressedLength(in, compressed.size(), &size) &&
-      size <= kMaxRatio * compressed.size()) {
-    const Array<uint8_t> out(size);
-    if (snappy::RawUncompress(in, compressed.size(), reinterpret_cast<char*>(out.data()))) {
-      return {out, out.memory()};
-    }
-  }
-  fail_corrupt("a page's Snappy data is damaged");
+void decompress(PageBytes& data) {
+  const Array<uint8_t> bytes = decompress_snappy(data.bytes);
+  data = {bytes, bytes.memory()};
 }
 
 /// Where a column is not nested, a definition level of 1 is a value and 0 is NULL.
@@ -100,10 +90,10 @@ void open_data_page(const parquet::DataPage& header, bool is_snappy, bool nullab
     page.values.take(v2.repetition_levels_byte_length());
     const Bytes levels = page.values.take(v2.definition_levels_byte_length());
     if (nullable) page.validity = decode_validity(levels, page.count);
-    if (is_snappy && v2.is_compressed()) page.values = decompress_snappy(page.values.bytes);
+    if (is_snappy && v2.is_compressed()) decompress(page.values);
     return;
   }
-  if (is_snappy) page.values = decompress_snappy(page.values.bytes);
+  if (is_snappy) decompress(page.values);
   if (!nullable) return;
   const auto& v1 = static_cast<const parquet::DataPageV1&>(header);
   page.validity = v1.definition_level_encoding() == parquet::Encoding::BIT_PACKED
@@ -194,7 +184,7 @@ Page PageSource::find(PagePosition from, uint64_t row) {
     page.is_dictionary = true;
     page.count = header.num_values();
     page.encoding = header.encoding();
-    if (is_snappy) page.values = decompress_snappy(page.values.bytes);
+    if (is_snappy) decompress(page.values);
     return page;
   }
   const auto& header = static_cast<const parquet::DataPage&>(*found);

@@ -1,5 +1,5 @@
 // Finds and decompresses the pages of a column chunk, through libparquet. Snappy, the usual codec,
-// is called directly: the system's build of it is faster than the one inside Arrow.
+// has a faster decoder of our own.
 //
 // A page is read only when asked for, into pooled memory of its own, so vectors can point into it
 // for as long as they like. Pages that are passed over cost only their headers.

@@ -1,0 +1,140 @@
+// Snappy data is its length and then a series of elements. Each starts with a tag byte, and is
+// either a literal or a copy of earlier output.
+//
+// In columns of numbers and short strings, elements are a few bytes long and their kinds alternate
+// unpredictably, so the time goes into finding each next tag. Here a vector loop first works out,
+// for every byte of a block, how long the element would be if that byte were a tag. One load then
+// leads from tag to tag, and one 16-byte move, without a branch on the kind, does the element.
+// Moves may run into the padding after the input and the output.
+#include "io/parquet/snappy.h"
+
+#include <cstring>
+#include <utility>
+
+#include "base/simd.h"
+
+namespace swathe {
+namespace {
+
+enum Kind : uint8_t { kLiteral, kShortCopy, kCopy, kLongCopy };
+
+constexpr size_t kMove = 16;
+constexpr size_t kBlock = 1024;
+constexpr uint64_t kMaxRatio = 22;  // Three bytes can stand for 64.
+
+constexpr uint32_t length_of(uint32_t tag) {
+  return (tag & 3) == kShortCopy ? (tag >> 2 & 7) + 4 : (tag >> 2) + 1;
+}
+
+/// A copy's distance is the word after its tag, masked, plus a bias. The quick path takes only
+/// distances of at least the length, so the tags that it cannot do get 0, and literals their
+/// length.
+struct Tags {
+  uint32_t length[256], mask[256], bias[256];
+};
+
+constexpr Tags kTags = [] {
+  Tags tags{};
+  for (uint32_t tag = 0; tag < 256; ++tag) {
+    tags.length[tag] = length_of(tag);
+    if (length_of(tag) > kMove) continue;
+    if ((tag & 3) == kLiteral) tags.bias[tag] = length_of(tag);
+    if ((tag & 3) == kShortCopy) tags.mask[tag] = 0xff, tags.bias[tag] = tag >> 5 << 8;
+    if ((tag & 3) == kCopy) tags.mask[tag] = 0xffff;
+  }
+  return tags;
+}();
+
+[[noreturn]] void fail() { fail_corrupt("a page's Snappy data is damaged"); }
+
+void move(uint8_t* to, const uint8_t* from) { std::memmove(to, from, kMove); }
+
+uint64_t take_number(const uint8_t*& in, size_t bytes) {
+  return load_unaligned<uint64_t>(std::exchange(in, in + bytes)) & ((uint64_t{1} << 8 * bytes) - 1);
+}
+
+/// The source may overlap the target, and then repeats.
+void copy_earlier(uint8_t* out, size_t distance, size_t length) {
+  const uint8_t* const end = out + length;
+  for (; distance < kMove && out < end; out += distance, distance *= 2) move(out, out - distance);
+  for (; out < end; out += kMove) move(out, out - distance);
+}
+
+struct Place {
+  const uint8_t* in;
+  uint8_t* out;
+};
+
+/// Does one element of any kind and length.
+[[gnu::noinline]] Place decode_element(Place at, Bytes input, std::span<uint8_t> output) {
+  auto [in, out] = at;
+  const uint32_t tag = *in++, kind = tag & 3;
+  auto length = static_cast<int64_t>(length_of(tag));
+  if (kind == kLiteral && length > 60) length = take_number(in, length - 60) + 1;
+  if (length > output.data() + output.size() - out) fail();
+  if (kind == kLiteral) {
+    if (length > input.data() + input.size() - in) fail();
+    std::memcpy(out, in, length);
+    return {in + length, out + length};
+  }
+  const uint64_t distance = kind == kShortCopy ? tag >> 5 << 8 | take_number(in, 1)
+                                               : take_number(in, kind == kCopy ? 2 : 4);
+  if (distance == 0 || std::cmp_greater(distance, out - output.data())) fail();
+  copy_earlier(out, distance, length);
+  return {in, out + length};
+}
+
+/// Does the elements whose tags are in the next `size` bytes.
+Place decode_block(Place at, size_t size, Bytes input, std::span<uint8_t> output) {
+  const uint8_t* const block = at.in;
+  uint8_t steps[kBlock];
+  vectorized([block, size, out = +steps] {
+    for (size_t i = 0; i < size; ++i) {
+      const uint8_t kind = block[i] & 3;
+      out[i] = kind == kLiteral ? (block[i] >> 2) + 2 : kind + 1;
+    }
+  });
+  uint8_t* out = at.out;
+  const uint8_t* const end = output.data() + output.size();
+  size_t i = 0;
+  while (i < size) {
+    const size_t tag = block[i], length = kTags.length[tag];
+    const uint8_t* const after = block + i + 1;
+    const size_t distance = (load_unaligned<uint32_t>(after) & kTags.mask[tag]) + kTags.bias[tag];
+    if (distance < length || distance > static_cast<size_t>(out - output.data()) || out >= end)
+        [[unlikely]] {
+      const Place next = decode_element({block + i, out}, input, output);
+      i = next.in - block;
+      out = next.out;
+      continue;
+    }
+    move(out, __builtin_unpredictable((tag & 3) == kLiteral) ? after : out - distance);
+    out += length;
+    i += steps[i];
+  }
+  return {block + i, out};
+}
+
+}  // namespace
+
+Array<uint8_t> decompress_snappy(Bytes compressed) {
+  const uint8_t* in = compressed.data();
+  const uint8_t* const end = in + compressed.size();
+  uint64_t size = 0;
+  // A v2 page of NULLs may have no bytes at all.
+  for (int shift = 0; !compressed.empty(); shift += 7) {
+    if (in == end || shift > 28) fail();
+    size |= uint64_t{*in & 0x7fU} << shift;
+    if (*in++ < 0x80) break;
+  }
+  if (size > kMaxRatio * compressed.size()) fail();
+
+  Array<uint8_t> output(size);
+  Place at{in, output.data()};
+  while (at.in < end)
+    at = decode_block(at, std::min<size_t>(kBlock, end - at.in), compressed, output);
+  if (at.in != end || at.out != output.end()) fail();
+  return output;
+}
+
+}  // namespace swathe
