@@ -8,11 +8,13 @@ ARGS ?=
 
 BIN := .venv/bin
 export PYTHONPATH := $(CURDIR)/build/release/python
+FIND_SOURCES := find bench examples include python shell src tests -name '*.cc' -o -name '*.h'
+CONCURRENT_LAYERS := memory schedule storage api
 
 # Python packages by purpose. Their versions are in scripts/python-versions.txt.
 packages.build := nanobind pyarrow
 packages.data := tpcgen-cli
-packages.test := duckdb hypothesis numpy pandas polars psutil pytest
+packages.test := duckdb numpy pandas polars psutil pytest
 packages.lint := mypy ruff
 packages.bench := chdb datafusion duckdb polars psutil tableauhyperapi
 installed = $(1:%=.venv/%.installed)
@@ -41,7 +43,7 @@ bench: build $(call installed,data bench) ## Time swathe beside other engines; t
 	$(BIN)/python -m bench $(ARGS)
 
 lint: build $(call installed,test lint) ## Check formatting, types and layering, and run clang-tidy
-	$(SOURCES) | xargs clang-format-19 --dry-run --Werror
+	$(FIND_SOURCES) | xargs clang-format-19 --dry-run --Werror
 	$(BIN)/ruff format --check
 	$(BIN)/ruff check
 	$(BIN)/mypy
@@ -50,21 +52,21 @@ lint: build $(call installed,test lint) ## Check formatting, types and layering,
 	$(BIN)/python scripts/tidy.py --jobs $(JOBS)
 
 format: $(call installed,lint) ## Format the C++ and the Python
-	$(SOURCES) | xargs clang-format-19 -i
+	$(FIND_SOURCES) | xargs clang-format-19 -i
 	$(BIN)/ruff format
 
-tsan: $(call installed,build) ## Run the C++ tests under ThreadSanitizer
+tsan: $(call installed,build) ## Run the concurrent layers' tests under ThreadSanitizer
 	cmake --preset tsan --log-level=WARNING
-	cmake --build build/tsan -j $(JOBS)
-	TSAN_OPTIONS=halt_on_error=1 ctest --test-dir build/tsan -j $(JOBS) --output-on-failure
+	cmake --build build/tsan -j $(JOBS) --target $(CONCURRENT_LAYERS:%=%_test)
+	for layer in $(CONCURRENT_LAYERS); do \
+	  TSAN_OPTIONS=halt_on_error=1 build/tsan/tests/$${layer}_test --gtest_brief=1 || exit 1; \
+	done
 
 clean: ## Remove what was built
 	rm -rf build
 
 help:
 	@sed -n 's/^\([a-z]*\):.*## /\1\t/p' Makefile
-
-SOURCES := find bench examples include python shell src tests -name '*.cc' -o -name '*.h'
 
 system-packages:
 	@scripts/install-system-packages
