@@ -15,6 +15,13 @@ PlanPtr Context::share(const PlanPtr& plan) {
   return make_plan<SharedScan>(std::move(scan));
 }
 
+PlanPtr Context::copyable(const PlanPtr& plan) {
+  constexpr int kMaxCopiedNodes = 32;
+  int nodes = 0;
+  const bool is_large = any_node(*plan, [&](const Plan&) { return ++nodes > kMaxCopiedNodes; });
+  return is_large || !is_repeatable(*plan) ? share(plan) : plan;
+}
+
 PlanPtr Context::copy(const PlanPtr& plan) {
   Substitution renamed;
   PlanPtr result = copy_plan(plan, query.next_column_id, renamed);

@@ -19,7 +19,9 @@ struct Context {
 
   /// Moves a plan to Query::shared, and returns a scan of it with the same columns.
   PlanPtr share(const PlanPtr& plan);
-  /// A plan with the same rows under new ids, in the same order.
+  /// `plan`, or a scan of it if running a copy would be wrong or make the query too large.
+  PlanPtr copyable(const PlanPtr& plan);
+  /// The same plan under new ids, with its columns in the same order.
   PlanPtr copy(const PlanPtr& plan);
   /// A copy of the plan that `scan` reads, with the scan's columns.
   PlanPtr expand(const SharedScan& scan);

@@ -26,8 +26,7 @@ struct Place {
   std::vector<Column> keys() const {
     std::vector<Column> keys;
     for (const Column& column : plan->columns()) {
-      const bool is_new = std::ranges::find(keys, column.id, &Column::id) == keys.end();
-      if (is_new && read_above.contains(column.id)) keys.push_back(column);
+      if (read_above.contains(column.id) && !has_column(keys, column.id)) keys.push_back(column);
     }
     return keys;
   }

@@ -188,24 +188,29 @@ ColumnProfile Estimator::compute_profile(const PlanPtr& plan, const Column& colu
     if (position >= aggregate->keys.size()) return ColumnProfile::of(total, total);
     return profile(aggregate->input, *aggregate->keys[position].expr);
   }
-  if (const auto* all = plan->as<UnionAll>()) {
-    ColumnProfile result{.range = Range::none()};
-    for (const PlanPtr& input : all->inputs) {
-      const ColumnProfile part = profile(input, input->columns()[position].id);
-      result = {std::max(result.distinct, part.distinct),
-                std::max(result.domain, part.domain),
-                total,
-                std::max(result.origin_distinct, part.origin_distinct),
-                result.range.unite(part.range),
-                result.from_scan || part.from_scan};
-    }
-    return result;
-  }
+  if (plan->as<UnionAll>()) return union_profile(plan, position);
   if (plan->as<Values>()) return ColumnProfile::of(total, total);
   const auto* scan = plan->as<SharedScan>();
   ColumnProfile result = scan ? profile(query_.shared[scan->index], scan->from[position])
                               : profile(plan->inputs()[0], column.id);
   result.from_scan = false;
+  return result;
+}
+
+ColumnProfile Estimator::union_profile(const PlanPtr& plan, size_t position) {
+  ColumnProfile result{0, 0, rows(plan), 0, Range::none()};
+  for (const PlanPtr& input : plan->inputs()) {
+    const ColumnProfile part = profile(input, input->columns()[position].id);
+    // Inputs mostly draw on the same values, but a constant is there to tell them apart.
+    const auto merge = [&](double a, double b) {
+      return part.domain <= 1 ? a + 1 : std::max(a, b);
+    };
+    result.distinct = merge(result.distinct, part.distinct);
+    result.domain = merge(result.domain, part.domain);
+    result.origin_distinct = merge(result.origin_distinct, part.origin_distinct);
+    result.range = result.range.unite(part.range);
+    result.from_scan |= part.from_scan;
+  }
   return result;
 }
 
@@ -220,6 +225,16 @@ ColumnProfile Estimator::filter_profile(const PlanPtr& plan, ColumnId id) {
   result.domain *= share;
   result.distinct = surviving_distinct(std::max(result.distinct * share, 1.0),
                                        rows(filter.input) * share, rows(plan));
+  // A filter on another column may pick a stretch of this one, as a year does of a calendar's keys.
+  const auto* scan = filter.input->as<Scan>();
+  const Column* column = find_column(*plan, id);
+  if (!scan || !column->type.is_integer_backed()) return result;
+  Conjuncts measurable = filter.conjuncts;
+  std::erase_if(measurable, [&](const ExprPtr& e) { return !sampler_.can_measure(*scan, e); });
+  if (measurable.empty()) return result;
+  const double spread = sampler_.spread(*scan, measurable, column - plan->columns().data());
+  result.domain =
+      std::min(result.domain, std::max(result.origin_distinct * spread, result.distinct));
   return result;
 }
 

@@ -33,6 +33,7 @@ class Estimator {
   Matches matches(const Join& join);
   double join_rows(const Join& join);
   ColumnProfile compute_profile(const PlanPtr& plan, const Column& column);
+  ColumnProfile union_profile(const PlanPtr& plan, size_t position);
   ColumnProfile filter_profile(const PlanPtr& plan, ColumnId id);
   ColumnProfile join_profile(const PlanPtr& plan, ColumnId id);
 

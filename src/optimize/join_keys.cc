@@ -10,16 +10,6 @@
 namespace swathe {
 namespace {
 
-/// Above this many operators an input is materialized, so that nested copies stay bounded.
-constexpr int kMaxCopiedNodes = 24;
-
-/// An equivalent of `plan` that may be copied.
-PlanPtr copyable(Context& context, const PlanPtr& plan) {
-  int nodes = 0;
-  const bool is_large = any_node(*plan, [&](const Plan&) { return ++nodes > kMaxCopiedNodes; });
-  return is_large || !is_repeatable(*plan) ? context.share(plan) : plan;
-}
-
 /// Joins the rows of `side` on which `operand` faults with `other`, and outputs `columns`. Only an
 /// early form lets such a pair pass, and only inner joins hold those, so a mark is never read.
 PlanPtr join_faulting_rows(const Facts& facts, const Join& join, const ExprPtr& operand,
@@ -40,8 +30,8 @@ PlanPtr join_faulting_rows(const Facts& facts, const Join& join, const ExprPtr& 
 
 PlanPtr hash_fallible_equality(Context& context, Join join, JoinKey key,
                                const std::vector<Column>& columns) {
-  join.left = copyable(context, join.left);
-  join.right = copyable(context, join.right);
+  join.left = context.copyable(join.left);
+  join.right = context.copyable(join.right);
   UnionAll all{{}, columns};
   for (ExprPtr* operand : {&key.left, &key.right}) {
     if (!context.facts.can_fail(**operand)) continue;

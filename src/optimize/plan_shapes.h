@@ -9,6 +9,10 @@ inline bool passes_through(const NamedExpr& named) {
   return named.expr->kind == ExprKind::kColumn && named.expr->id == named.column.id;
 }
 
+inline bool has_column(const std::vector<Column>& columns, ColumnId id) {
+  return std::ranges::find(columns, id, &Column::id) != columns.end();
+}
+
 /// True for the likes of min and any_value, to which a repeated argument makes no difference.
 bool picks_an_argument(const AggregateFunction& function);
 

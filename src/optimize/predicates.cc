@@ -53,13 +53,15 @@ bool contains_expr(std::span<const ExprPtr> exprs, const Expr& expr) {
 }
 
 void add_conjunct(Conjuncts& conjuncts, const ExprPtr& expr) {
-  constexpr size_t kMaxSearched = 256;  // Keeps a generated list of thousands linear.
-  const bool repeats = conjuncts.size() <= kMaxSearched && contains_expr(conjuncts, *expr);
+  const bool repeats = conjuncts.size() <= kMaxConjunctsSearched && contains_expr(conjuncts, *expr);
   if (!repeats || !is_deterministic(*expr)) conjuncts.push_back(expr);
 }
 
 bool can_inline(const Expr& definition, const Expr& reader, const Facts& facts) {
-  return is_deterministic(definition) &&
+  constexpr int kMaxInlinedCost = 2000;
+  if (definition.kind == ExprKind::kColumn || definition.kind == ExprKind::kConstant) return true;
+  return is_deterministic(definition) && estimate_cost(definition) <= kMaxInlinedCost &&
+         estimate_cost(reader) <= kMaxInlinedCost &&
          !(has_kind(reader, ExprKind::kTry) && facts.can_fail(definition));
 }
 

@@ -7,6 +7,10 @@ namespace swathe {
 
 using Conjuncts = std::vector<ExprPtr>;
 
+/// Work that is quadratic in a list of conjuncts stops here, since generated SQL can have
+/// thousands.
+inline constexpr size_t kMaxConjunctsSearched = 512;
+
 inline bool is_column(const ExprPtr& expr) { return expr->kind == ExprKind::kColumn; }
 inline bool is_constant(const ExprPtr& expr) { return expr->kind == ExprKind::kConstant; }
 inline ExprPtr make_boolean(bool value) { return make_constant(Value::boolean(value)); }
@@ -19,7 +23,7 @@ bool contains_expr(std::span<const ExprPtr> exprs, const Expr& expr);
 void add_conjunct(Conjuncts& conjuncts, const ExprPtr& expr);
 
 /// True if `reader` may compute `definition` in place of reading its column. A TRY must not come to
-/// hide a fault that happened outside it.
+/// hide a fault that happened outside it, and repeated inlining must not double a tree for ever.
 bool can_inline(const Expr& definition, const Expr& reader, const Facts& facts);
 
 /// True if equal values of the type are alike in every way, as 0.0 and -0.0 are not.

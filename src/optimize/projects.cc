@@ -7,9 +7,6 @@
 namespace swathe {
 namespace {
 
-/// Deeper expressions would gain nothing, and risk the stack.
-constexpr int kMaxMergedCost = 2000;
-
 bool is_trivial(const ExprPtr& expr) { return is_column(expr) || is_constant(expr); }
 
 void add_reads(const Expr& expr, std::vector<ColumnId>& reads) {
@@ -27,11 +24,8 @@ bool can_absorb(const Plan& reader, const Substitution& definitions, const Facts
     for (const ColumnId id : reads) {
       const auto found = definitions.find(id);
       if (found == definitions.end() || is_trivial(found->second)) continue;
-      const Expr& definition = *found->second;
-      if (!computed.insert(id).second || !can_inline(definition, *expr, facts) ||
-          estimate_cost(definition) > kMaxMergedCost) {
-        return false;
-      }
+
+      if (!computed.insert(id).second || !can_inline(*found->second, *expr, facts)) return false;
     }
   }
   return true;

@@ -52,16 +52,20 @@ class PullUp {
     result.plan = make_filter(result.plan, std::move(local));
   }
 
-  /// False if a deferred column's fault would be hidden by a TRY that reads it.
-  bool can_inline(const Decorrelated& result, std::span<const ExprPtr> exprs) const {
-    return result.deferred.empty() || std::ranges::none_of(exprs, [](const ExprPtr& expr) {
-             return has_kind(*expr, ExprKind::kTry);
-           });
+  bool can_inline_deferred(const Decorrelated& result, std::span<const ExprPtr> readers) const {
+    for (const ExprPtr& reader : readers) {
+      for (const ColumnId id : columns_of(*reader)) {
+        const auto found = result.deferred.find(id);
+        if (found != result.deferred.end() && !can_inline(*found->second, *reader, facts_))
+          return false;
+      }
+    }
+    return true;
   }
 
   Result pull(const Filter& filter) {
     Result result = pull(filter.input);
-    if (!result || !can_inline(*result, filter.conjuncts)) return std::nullopt;
+    if (!result || !can_inline_deferred(*result, filter.conjuncts)) return std::nullopt;
     add_conjuncts(*result, filter.conjuncts);
     return result;
   }
@@ -72,7 +76,7 @@ class PullUp {
     std::vector<NamedExpr> local;
     for (const NamedExpr& named : project.exprs) {
       if (passes_through(named)) continue;
-      if (!is_deterministic(*named.expr) || !can_inline(*result, {&named.expr, 1})) {
+      if (!is_deterministic(*named.expr) || !can_inline_deferred(*result, {&named.expr, 1})) {
         return std::nullopt;
       }
       const ExprPtr expr = substitute(named.expr, result->deferred);
@@ -94,7 +98,7 @@ class PullUp {
     left->conditions.insert(left->conditions.end(), right->conditions.begin(),
                             right->conditions.end());
     left->deferred.merge(right->deferred);
-    if (!can_inline(*left, join.conditions)) return std::nullopt;
+    if (!can_inline_deferred(*left, join.conditions)) return std::nullopt;
     add_conjuncts(*left, join.conditions);
     return left;
   }

@@ -9,9 +9,6 @@
 namespace swathe {
 namespace {
 
-/// Substitution can double an expression at each projection, so it stops at this cost.
-constexpr int kMaxInlinedCost = 2000;
-
 /// Whether the input of an operator has rows that its output lacks.
 enum class DropsRows : uint8_t { kNo, kYes };
 
@@ -35,7 +32,7 @@ void add_transitive(Conjuncts& known, const Conjuncts& equalities) {
     if (!key || !is_column(key->left) || !is_column(key->right)) continue;
     pairs.insert(pairs.end(), {*key, {key->right, key->left}});
   }
-  for (size_t i = 0; i < known.size() && !pairs.empty(); ++i) {
+  for (size_t i = 0; i < known.size() && known.size() < kMaxConjunctsSearched; ++i) {
     const ExprPtr comparison = known[i];
     if (!compares_with_constants(*comparison)) continue;
     for (const JoinKey& pair : pairs) {
@@ -127,8 +124,7 @@ class Pushdown {
         changes |= !is_column(found->second);
       }
       const ExprPtr restated = substitute(conjunct, definitions);
-      if (!changes) return restated;
-      return estimate_cost(*restated) <= kMaxInlinedCost ? fold_constants(restated) : nullptr;
+      return changes ? fold_constants(restated) : restated;
     });
   }
 

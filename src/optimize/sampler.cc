@@ -1,12 +1,13 @@
 #include "optimize/sampler.h"
 
 #include <bit>
-#include <numeric>
 
 #include "base/simd.h"
 #include "expr/evaluator.h"
 #include "optimize/predicates.h"
 #include "vector/key.h"
+#include "vector/mask.h"
+#include "vector/reshape.h"
 
 namespace swathe {
 namespace {
@@ -87,14 +88,31 @@ const std::vector<uint8_t>* Sampler::run(const Scan& scan, const ExprPtr& conjun
   return entry->second.passes ? &*entry->second.passes : nullptr;
 }
 
-SampleCount Sampler::count(const Scan& scan, std::span<const ExprPtr> conjuncts) {
+std::vector<uint8_t> Sampler::run_all(const Scan& scan, std::span<const ExprPtr> conjuncts) {
   std::vector<uint8_t> all = *run(scan, conjuncts[0]);
   for (const ExprPtr& conjunct : conjuncts.subspan(1)) {
     vectorized([both = all.data(), passes = run(scan, conjunct)->data(), size = all.size()] {
       for (size_t i = 0; i < size; ++i) both[i] &= passes[i];
     });
   }
-  return {std::accumulate(all.begin(), all.end(), 0U), static_cast<uint32_t>(all.size())};
+  return all;
+}
+
+SampleCount Sampler::count(const Scan& scan, std::span<const ExprPtr> conjuncts) {
+  const std::vector<uint8_t> passes = run_all(scan, conjuncts);
+  return {count_set(passes), static_cast<uint32_t>(passes.size())};
+}
+
+double Sampler::spread(const Scan& scan, std::span<const ExprPtr> conjuncts, size_t position) {
+  const Selection rows = select_set(run_all(scan, conjuncts));
+  if (rows.size() < 2) return 0;
+  const Vector sample = flatten(scan.source->sample(scan.source_columns[position]));
+  const auto width = [](const Vector& v) {
+    return static_cast<double>(measure_range(v).span()) + 1;
+  };
+  // n random points leave 2 of their n + 1 gaps outside their own range.
+  const double correction = (rows.size() + 1.0) / (rows.size() - 1.0);
+  return std::min(width(gather(sample, rows)) * correction / width(sample), 1.0);
 }
 
 }  // namespace swathe

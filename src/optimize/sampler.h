@@ -23,6 +23,8 @@ class Sampler {
   bool can_measure(const Scan& scan, const ExprPtr& conjunct) { return run(scan, conjunct); }
   /// Counts the rows that pass all conjuncts. There must be one, and all must be measurable.
   SampleCount count(const Scan& scan, std::span<const ExprPtr> conjuncts);
+  /// The share of an integer-backed column's range that those rows are spread over.
+  double spread(const Scan& scan, std::span<const ExprPtr> conjuncts, size_t position);
 
  private:
   struct Outcome {
@@ -31,6 +33,7 @@ class Sampler {
   };
 
   const std::vector<uint8_t>* run(const Scan& scan, const ExprPtr& conjunct);
+  std::vector<uint8_t> run_all(const Scan& scan, std::span<const ExprPtr> conjuncts);
 
   std::unordered_map<ColumnId, ColumnStatistics> statistics_;
   /// By the conjunct's hash. Its columns' ids tell which scan it is on.

@@ -8,8 +8,8 @@ namespace swathe {
 /// What is expected of a column at one place in a plan.
 struct ColumnProfile {
   double distinct = 1;
-  /// How many values those were drawn from. Only a filter on the column itself lowers it, so the
-  /// effects of filters on other columns multiply in a join, as independent ones should.
+  /// How many values those were drawn from. A filter that is independent of the column leaves it
+  /// alone, so that the effects of such filters multiply in a join.
   double domain = 1;
   /// The size of the table or intermediate result that the column comes from.
   double origin_rows = 1;

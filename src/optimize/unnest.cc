@@ -196,27 +196,28 @@ class Unnester {
   }
 
   Decorrelated join_domain(const PlanPtr& subquery, EmptyGroup empty_group) {
-    // Without correlation, the domain only says whether any row reaches the subquery.
-    const bool correlated = is_correlated(*subquery, outer_);
-    const ExprPtr reached = correlated ? nullptr : computed(make_boolean(true), "reached");
-    input_ = context_.share(input_);
-    const PlanPtr rows = context_.copy(input_);
-
     std::vector<Column> outer;
-    std::vector<NamedExpr> keys;
-    Substitution renamed;
-    for (size_t i = 0; i < rows->columns().size(); ++i) {
-      const Column& column = input_->columns()[i];
-      if (!renamed.emplace(column.id, make_column(rows->columns()[i])).second) continue;
-      if (correlated ? !is_correlated(*subquery, {column.id}) : column.id != reached->id) continue;
-      outer.push_back(column);
-      keys.push_back({context_.new_column_like(column), renamed.at(column.id)});
+    for (const Column& column : input_->columns()) {
+      if (is_correlated(*subquery, {column.id}) && !has_column(outer, column.id))
+        outer.push_back(column);
     }
-    PlanPtr reaching = guard_ ? make_filter(rows, {substitute(guard_, renamed)}) : rows;
-    if (!correlated) reaching = make_plan<Limit>(reaching, 0U, 1U);
-    const PlanPtr domain = make_plan<Aggregate>(reaching, std::move(keys));
-    return push_down_domain(context_, subquery, outer, domain, empty_group);
+    if (!outer.empty()) {
+      input_ = context_.share(input_);
+      const PlanPtr domain = make_plan<Aggregate>(reaching_rows(), pass_through(outer));
+      return push_down_domain(context_, subquery, outer, context_.copy(domain), empty_group);
+    }
+    // Without correlation the domain only says whether any row reaches the subquery, which a copy
+    // of the input can tell from its first row.
+    input_ = context_.copyable(input_);
+    const Column reached = context_.new_column(TypeId::kBoolean, "reached");
+    const PlanPtr domain =
+        make_plan<Project>(make_plan<Limit>(reaching_rows(), 0U, 1U),
+                           std::vector<NamedExpr>{{reached, make_boolean(true)}});
+    return {
+        push_down_domain(context_, subquery, {reached}, context_.copy(domain), empty_group).plan};
   }
+
+  PlanPtr reaching_rows() const { return guard_ ? make_filter(input_, {guard_}) : input_; }
 
   Context& context_;
   const Apply& apply_;
