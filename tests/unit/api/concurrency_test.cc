@@ -20,8 +20,7 @@ constexpr const char* kQueries[] = {
     "SELECT i FROM t ORDER BY s DESC, wide LIMIT 1 OFFSET 10",
     "SELECT sum(i) FROM (SELECT i FROM t ORDER BY k, wide OFFSET 300000) o",
     "SELECT sum(i) FROM (SELECT i FROM t WHERE k > 3 LIMIT 250000) l",
-    "WITH c AS (SELECT max(i) AS x FROM t GROUP BY k) SELECT count(*) FROM c a, c b WHERE a.x < "
-    "b.x",
+    "WITH c AS (SELECT max(i) x FROM t GROUP BY k) SELECT sum(a.x) FROM c a, c b WHERE a.x < b.x",
 };
 
 Database load(const Database::Options& options) {
