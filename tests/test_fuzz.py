@@ -11,7 +11,7 @@ from fuzz.oracle import GENERATORS, Report, fuzz
 def test_engine_agrees_with_reference(generator: str, tmp_path: Path) -> None:
     report = Report()
     for seed in range(50):
-        fuzz(generator, seed, tmp_path, report)
+        report.add(fuzz(generator, seed, tmp_path))
     if report.problems:
         pytest.fail("\n\n".join(report.problems), pytrace=False)
     # The comparison means little unless most cases run, and some of them fault.

@@ -8,11 +8,23 @@ namespace {
 
 bool is_less(const Value& a, const Value& b) { return compare(a, b) < 0; }
 
+using Key = std::vector<Cell>;
+
+/// Poison comes after all values. The same fault hides the same value.
+bool precedes(const Cell& a, const Cell& b) {
+  if (!a.poison || !b.poison) return !a.poison && (b.poison || is_less(a.value, b.value));
+  return std::string_view(a.poison->what()) < b.poison->what();
+}
+
 struct KeyOrder {
-  bool operator()(const std::vector<Value>& a, const std::vector<Value>& b) const {
-    return std::ranges::lexicographical_compare(a, b, is_less);
+  bool operator()(const Key& a, const Key& b) const {
+    return std::ranges::lexicographical_compare(a, b, precedes);
   }
 };
+
+bool may_be_equal(const Cell& a, const Cell& b) {
+  return a.poison || b.poison || compare(a.value, b.value) == 0;
+}
 
 /// An exact sum: `low` plus `wraps` times 2^128.
 struct WideSum {
@@ -66,6 +78,7 @@ struct Arguments {
 struct Group {
   std::vector<Arguments> calls;
   Poison doubt;
+  Poison may_merge;
 };
 
 class AggregateOperator final : public OperatorFor<Aggregate> {
@@ -74,11 +87,11 @@ class AggregateOperator final : public OperatorFor<Aggregate> {
   bool step() override {
     if (node_.keys.empty()) groups_[{}].calls.resize(node_.calls.size());
     while (const std::optional<Row> row = pull(node_.input)) add_row(*row);
+    for (auto& [key, group] : groups_) doubt_if_poisoned(key, group);
     for (auto& [key, group] : groups_) {
-      Row row{.doubt = group.doubt};
-      for (const Value& value : key) row.cells.push_back({value});
+      Row row{key, group.doubt};
       for (size_t i = 0; i < node_.calls.size(); ++i) {
-        const Poison& poison = either(group.calls[i].poison, stray_);
+        const Poison& poison = either(group.calls[i].poison, group.may_merge);
         row.cells.push_back(poison ? Cell{.poison = poison}
                                    : finish(node_.calls[i], std::move(group.calls[i].values)));
       }
@@ -87,21 +100,21 @@ class AggregateOperator final : public OperatorFor<Aggregate> {
     return false;
   }
 
+  /// A group with poison in its key may really be part of another.
+  void doubt_if_poisoned(const Key& key, Group& group) {
+    Poison poison;
+    for (const Cell& cell : key) poison = either(poison, cell.poison);
+    if (!poison) return;
+    for (auto& [other_key, other] : groups_) {
+      if (&other == &group || !std::ranges::equal(key, other_key, may_be_equal)) continue;
+      group.doubt = group.may_merge = other.may_merge = poison;
+    }
+  }
+
   void add_row(const Row& row) {
     const Scope scope = scope_of(node_.input, row);
-    std::vector<Value> key;
-    Row keys;
-    for (const NamedExpr& named : node_.keys) {
-      const Cell& cell = keys.cells.emplace_back(run_.evaluate(*named.expr, scope));
-      keys.doubt = either(keys.doubt, cell.poison);
-      key.push_back(cell.value);
-    }
-    if (keys.doubt) {
-      // The row may belong to any group, or to one of its own.
-      stray_ = keys.doubt;
-      keys.cells.resize(plan_.columns().size(), {.poison = stray_});
-      return emit(std::move(keys));
-    }
+    Key key;
+    for (const NamedExpr& named : node_.keys) key.push_back(run_.evaluate(*named.expr, scope));
     const Group fresh{std::vector<Arguments>(node_.calls.size()), row.doubt};
     Group& group = groups_.try_emplace(std::move(key), fresh).first->second;
     if (!row.doubt) group.doubt = nullptr;
@@ -144,8 +157,7 @@ class AggregateOperator final : public OperatorFor<Aggregate> {
                               type.to_string()));
   }
 
-  std::map<std::vector<Value>, Group, KeyOrder> groups_;
-  Poison stray_;  ///< From a row whose group is unknown.
+  std::map<Key, Group, KeyOrder> groups_;
 };
 
 }  // namespace

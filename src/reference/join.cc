@@ -12,7 +12,6 @@ Cell exists(const Row& row) { return row.doubt ? Cell{.poison = row.doubt} : kTr
 
 Cell both(const Cell& a, const Cell& b) { return combine(false, a, b); }
 Cell one_of(const Cell& a, const Cell& b) { return combine(true, a, b); }
-Cell negated(const Cell& a) { return a.poison ? a : a.value.is_true() ? kFalse : kTrue; }
 
 Row nulls_for(const Plan& plan) {
   Row row;
@@ -57,19 +56,19 @@ class JoinOperator final : public OperatorFor<Join> {
       if (kind <= JoinKind::kFull) emit_if(match, joined(left, right));
     }
     if (kind == JoinKind::kLeft || kind == JoinKind::kFull) {
-      emit_if(negated(matched), joined(left, nulls_for(*node_.right)));
+      emit_if(negate(matched), joined(left, nulls_for(*node_.right)));
     }
     if (kind == JoinKind::kSemi) emit_if(matched, left);
-    if (kind == JoinKind::kAnti) emit_if(negated(matched), left);
+    if (kind == JoinKind::kAnti) emit_if(negate(matched), left);
     if (kind == JoinKind::kMark) emit(joined(left, {{matched}}));
   }
 
   void finish_right_row(const Row& right, const Cell& matched) {
     if (node_.kind == JoinKind::kRight || node_.kind == JoinKind::kFull) {
-      emit_if(negated(matched), joined(nulls_for(*node_.left), right));
+      emit_if(negate(matched), joined(nulls_for(*node_.left), right));
     }
     if (node_.kind == JoinKind::kRightSemi) emit_if(matched, right);
-    if (node_.kind == JoinKind::kRightAnti) emit_if(negated(matched), right);
+    if (node_.kind == JoinKind::kRightAnti) emit_if(negate(matched), right);
   }
 
   /// TRUE, FALSE or poison.

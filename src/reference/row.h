@@ -13,10 +13,15 @@ inline const Poison& either(const Poison& a, const Poison& b) { return a ? a : b
 struct Cell {
   Value value;  ///< NULL if it is poisoned.
   Poison poison;
+  /// What a poisoned boolean cannot be, whatever the fault hides: NULL AND poison is never TRUE.
+  std::optional<bool> never;
 
   bool is_null() const { return !poison && value.is_null(); }
+  bool may_be(bool truth) const {
+    return poison ? never != truth : !value.is_null() && value.is_true() == truth;
+  }
   /// Whether it rejects a row for certain, as a condition.
-  bool rejects() const { return !poison && !value.is_true(); }
+  bool rejects() const { return !may_be(true); }
 };
 
 struct Row {

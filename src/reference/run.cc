@@ -24,8 +24,20 @@ struct FlagChange {
 
 Cell combine(bool deciding, const Cell& a, const Cell& b) {
   if (is(a, deciding)) return a;
-  if (is(b, deciding) || b.poison) return b;
-  return a.value.is_null() ? a : b;
+  if (is(b, deciding)) return b;
+  if (!a.poison && !b.poison) return a.is_null() ? a : b;
+  Cell result{.poison = either(a.poison, b.poison)};
+  if (!a.may_be(deciding) && !b.may_be(deciding)) result.never = deciding;
+  if (!a.may_be(!deciding) || !b.may_be(!deciding)) {
+    if (result.never) return {Value::null(TypeId::kBoolean)};
+    result.never = !deciding;
+  }
+  return result;
+}
+
+Cell negate(Cell cell) {
+  if (cell.never) cell.never = !*cell.never;
+  return cell.value.is_null() ? cell : Cell{Value::boolean(!cell.value.is_true())};
 }
 
 Cell Run::evaluate(const Expr& expr, const Scope& scope) {
@@ -34,14 +46,16 @@ Cell Run::evaluate(const Expr& expr, const Scope& scope) {
     case ExprKind::kConstant: return {expr.value};
     case ExprKind::kInitValue: return init_value(expr);
     case ExprKind::kRaise: return fail(*expr.error);
-    case ExprKind::kCall: return call(expr, scope);
+    case ExprKind::kCall:
+      return expr.is_call("not") ? negate(evaluate(*expr.args[0], scope)) : call(expr, scope);
     case ExprKind::kAnd:
     case ExprKind::kOr: return junction(expr, scope);
     case ExprKind::kCase: return choose_case(expr, scope);
     case ExprKind::kTry: return attempt(*expr.args[0], scope);
     case ExprKind::kCoalesce:
       for (const ExprPtr& operand : expr.args) {
-        if (Cell cell = evaluate(*operand, scope); !cell.is_null()) return cell;
+        if (Cell cell = evaluate(*operand, scope); !cell.is_null())
+          return {cell.value, cell.poison};
       }
       return {Value::null(expr.type)};
     case ExprKind::kLet: {
@@ -58,7 +72,7 @@ Cell Run::test(std::span<const ExprPtr> conjuncts, const Scope& scope) {
   for (const ExprPtr& conjunct : conjuncts) {
     const Cell cell = evaluate(*conjunct, scope);
     if (cell.rejects()) return {Value::boolean(false)};
-    if (cell.poison) passed = cell;
+    if (cell.poison) passed = {.poison = cell.poison};
   }
   return passed;
 }
@@ -97,9 +111,9 @@ Cell Run::junction(const Expr& junction, const Scope& scope) {
 
 Cell Run::choose_case(const Expr& expr, const Scope& scope) {
   for (size_t i = 0; i + 1 < expr.args.size(); i += 2) {
-    Cell condition = evaluate(*expr.args[i], scope);
-    if (condition.poison) return condition;
-    if (condition.value.is_true()) return evaluate(*expr.args[i + 1], scope);
+    const Cell condition = evaluate(*expr.args[i], scope);
+    if (condition.rejects()) continue;
+    return condition.poison ? Cell{.poison = condition.poison} : evaluate(*expr.args[i + 1], scope);
   }
   return evaluate(*expr.args.back(), scope);
 }

@@ -45,5 +45,6 @@ class Run {
 
 /// Three-valued AND, or with `deciding` TRUE, OR. A deciding operand outweighs poison.
 Cell combine(bool deciding, const Cell& a, const Cell& b);
+Cell negate(Cell cell);
 
 }  // namespace swathe::reference

@@ -5,10 +5,27 @@ import random
 import sys
 import tempfile
 import time
+from concurrent.futures.process import BrokenProcessPool, ProcessPoolExecutor
 from itertools import count
 from pathlib import Path
 
-from .oracle import GENERATORS, Report, fuzz
+from .oracle import GENERATORS, RUNNING, Report, fuzz
+
+
+class Worker:
+    """Runs seeds in another process, so that a crash is one more problem to report."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self.pool = ProcessPoolExecutor(1)
+
+    def run(self, generator: str, seed: int) -> Report:
+        try:
+            return self.pool.submit(fuzz, generator, seed, self.folder).result()
+        except BrokenProcessPool:
+            self.pool = ProcessPoolExecutor(1)
+            query = (self.folder / RUNNING).read_text()
+            return Report(problems=[f"{generator}, seed {seed}, crashed\n{query}"])
 
 
 def main() -> int:
@@ -21,16 +38,18 @@ def main() -> int:
     print(f"starting at seed {options.seed}", flush=True)
     report = Report()
     with tempfile.TemporaryDirectory() as folder:
+        worker = Worker(Path(folder))
         for seed in count(options.seed):
-            shown = len(report.problems)
             for generator in [options.only] if options.only else GENERATORS:
-                fuzz(generator, seed, Path(folder), report)
-            for problem in report.problems[shown:]:
-                print(problem, end="\n\n", flush=True)
+                found = worker.run(generator, seed)
+                report.add(found)
+                for problem in found.problems:
+                    print(problem, end="\n\n", flush=True)
             if time.monotonic() >= deadline:
                 break
     print(f"up to seed {seed}: {len(report.problems)} problems in {dict(report.counts)}")
     return bool(report.problems)
 
 
-sys.exit(main())
+if __name__ == "__main__":
+    sys.exit(main())

@@ -2,22 +2,36 @@
 
 import random
 from collections import Counter
+from collections.abc import Callable
 from contextlib import ExitStack
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import NamedTuple
 
 import swathe
 
 from .data import SOURCES, load, random_table
-from .queries import TABLES, Case, expression_case, query_case
-from .text import shrink
+from .queries import TABLES, Case, expression_case, guard_case, join_case, query_case
+from .text import Sql, shrink
 
 Rows = list[tuple[object, ...]]
 Outcome = Rows | swathe.Error
 
-GENERATORS = {"expressions": expression_case, "queries": query_case}
-ROW_COUNTS = {"expressions": [1, 8, 8, 40, 40, 300, 3000], "queries": [0, 1, 4, 7, 7, 12, 12, 20]}
+
+class Generator(NamedTuple):
+    make_case: Callable[[random.Random], Case]
+    row_counts: list[int]
+
+
+GENERATORS = {
+    "expressions": Generator(expression_case, [1, 8, 8, 40, 40, 300, 3000]),
+    "queries": Generator(query_case, [0, 1, 4, 7, 7, 12, 12, 20]),
+    "guards": Generator(guard_case, [0, 1, 2, 3, 4, 4, 7, 7, 12]),
+    "joins": Generator(join_case, [5, 30, 30, 150]),
+}
 CASES_PER_SEED = 20
+RUNNING = "running.sql"
+"""The file that tells which query it was, after a crash."""
 
 SETTINGS = {
     "batch_size": [1, 3, 7, 64, 4096, 4096],
@@ -33,6 +47,10 @@ class Report:
     counts: Counter[str] = field(default_factory=Counter)
     """How many cases the reference answered, failed as it must, and so on."""
     problems: list[str] = field(default_factory=list)
+
+    def add(self, other: "Report") -> None:
+        self.counts += other.counts
+        self.problems += other.problems
 
 
 def run(con: swathe.Connection, case: Case) -> Outcome:
@@ -60,8 +78,9 @@ class Trial:
                 load(con, name, table, source, folder)
             return con
 
-        names = TABLES if generator == "queries" else TABLES[:1]
-        tables = {name: random_table(rng, rng.choice(ROW_COUNTS[generator])) for name in names}
+        names = TABLES[:1] if generator == "expressions" else TABLES
+        row_counts = GENERATORS[generator].row_counts
+        tables = {name: random_table(rng, rng.choice(row_counts)) for name in names}
         self.reference = connect("arrow", engine="reference", threads=1)
         self.poison = connect("arrow", engine="reference_poison", threads=1)
         self.engines = {}
@@ -95,7 +114,7 @@ class Trial:
     def explain(self, engine: str, case: Case, problem: str) -> str:
         """The smallest query found that has the same sort of problem."""
 
-        def problem_of(query: object) -> str:
+        def problem_of(query: Sql) -> str:
             smaller = case._replace(query=query)
             return self.judge(engine, smaller, *self.expect(smaller)) or ""
 
@@ -104,12 +123,14 @@ class Trial:
         return f"from {engine}\n{query}\n{problem_of(query) or problem}"
 
 
-def fuzz(generator: str, seed: int, folder: Path, report: Report) -> None:
+def fuzz(generator: str, seed: int, folder: Path) -> Report:
+    report = Report()
     rng = random.Random(f"{generator} {seed}")
     with ExitStack() as stack:
         trial = Trial(rng, generator, folder, stack)
         for _ in range(CASES_PER_SEED):
-            case = GENERATORS[generator](rng)
+            case = GENERATORS[generator].make_case(rng)
+            (folder / RUNNING).write_text(str(case.query))
             verdict, expected = trial.expect(case)
             report.counts[verdict] += 1
             for engine in trial.engines:
@@ -117,3 +138,4 @@ def fuzz(generator: str, seed: int, folder: Path, report: Report) -> None:
                     explanation = trial.explain(engine, case, problem)
                     report.problems.append(f"{generator}, seed {seed}, {explanation}")
                     break
+    return report

@@ -35,6 +35,24 @@ def table_columns(alias: str) -> list[Sql]:
     return [sql(kind, f"{alias}.{name}") for name, kind in kinds.items()]
 
 
+def hazard_columns(alias: str) -> list[Sql]:
+    """Faults and their guards in place of most columns, so that they meet in any two clauses."""
+    kinds = {
+        "int": ["@.id", "@.k", "@.k", "@.k", "@.i", "(6 / @.k)", "(@.id % @.k)"],
+        "bool": [
+            "(@.k <> 0)",
+            "(@.k > 0)",
+            "(@.k > 1)",
+            "(6 / @.k > 2)",
+            "(@.id % @.k = 0)",
+            "@.p",
+        ],
+        "text": ["@.s"],
+        "decimal": ["@.d"],
+    }
+    return [sql(kind, text.replace("@", alias)) for kind in kinds for text in kinds[kind]]
+
+
 def expression_case(rng: random.Random) -> Case:
     """A scan of one table, which keeps its order."""
     columns = table_columns("a")
@@ -48,8 +66,18 @@ def expression_case(rng: random.Random) -> Case:
     return Case(sql("query", "SELECT id{} FROM a{}{}", joined("", items), where, limit), True)
 
 
-def query_case(rng: random.Random) -> Case:
-    maker = Queries(rng)
+def guard_case(rng: random.Random) -> Case:
+    return query_case(rng, hazards=True)
+
+
+def join_case(rng: random.Random) -> Case:
+    """Shallow enough for the reference engine's nested loops over larger tables."""
+    kinds = rng.choices(KINDS, k=rng.randint(1, 4))
+    return Case(Queries(rng, hazards=False).select(kinds, [], 0), False)
+
+
+def query_case(rng: random.Random, hazards: bool = False) -> Case:
+    maker = Queries(rng, hazards)
     kinds = rng.choices(KINDS, k=rng.randint(1, 3))
     prefix = maker.common_table() if rng.random() < 0.15 else NOTHING
     query = maker.query(kinds, [], 2)
@@ -59,8 +87,9 @@ def query_case(rng: random.Random) -> Case:
 
 
 class Queries:
-    def __init__(self, rng: random.Random) -> None:
+    def __init__(self, rng: random.Random, hazards: bool) -> None:
         self.rng = rng
+        self.hazards = hazards
         self.aliases = (f"t{i}" for i in count())
         self.common_kinds: list[str] = []
 
@@ -190,7 +219,8 @@ class Queries:
         if self.common_kinds and self.maybe(0.5):
             columns = [sql(kind, f"{alias}.c{i}") for i, kind in enumerate(self.common_kinds)]
             return Relation(sql("from", f"common AS {alias}"), columns)
-        return Relation(sql("from", f"{self.rng.choice(TABLES)} AS {alias}"), table_columns(alias))
+        columns = hazard_columns(alias) if self.hazards else table_columns(alias)
+        return Relation(sql("from", f"{self.rng.choice(TABLES)} AS {alias}"), columns)
 
     def derived(self, outer: list[Sql], depth: int, prefix: str) -> Relation:
         alias = next(self.aliases)
