@@ -142,7 +142,8 @@ def test_top_rows_need_little_memory() -> None:
 
 def test_a_sort_stops_at_the_timeout(con: swathe.Connection) -> None:
     con.execute(
-        "CREATE TABLE t AS SELECT i::BIGINT * 7919 % 10000019 AS x FROM generate_series(1, 30000000) g(i)"
+        "CREATE TABLE t AS SELECT i::BIGINT * 7919 % 10000019 AS x "
+        "FROM generate_series(1, 30000000) g(i)"
     )
     con.execute("SET statement_timeout = '50ms'")
     start = time.monotonic()

@@ -208,10 +208,14 @@ Block BlockEncoder::encode_text(Parts parts, uint32_t rows) {
   int64_t used = 0;
   Extremes<String> extremes;
   for (const Vector& part : parts) {
+    const String* texts = part.data<String>();
     for (uint32_t row = 0; row < part.size(); ++row) {
+      // After a sort or a join, the strings' bytes lie all over memory.
+      constexpr uint32_t kPrefetchDistance = 16;
+      __builtin_prefetch(texts[std::min(row + kPrefetchDistance, part.size() - 1)].data());
       *start++ = used;
       if (part.is_null(row)) continue;
-      const String& text = part.data<String>()[row];
+      const String& text = texts[row];
       std::memcpy(bytes + used, text.data(), text.size());
       used += text.size();
       extremes.add(text);
