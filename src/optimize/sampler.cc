@@ -51,7 +51,8 @@ std::optional<std::vector<uint8_t>> evaluate_on_sample(const Scan& scan, const E
   const std::vector exprs{can_fail(*conjunct) ? make_try(conjunct) : conjunct};
   std::vector<uint8_t> passes(sample.size);
   try {
-    Evaluator evaluator(std::make_shared<const ExprProgram>(exprs, layout));
+    Evaluator evaluator(
+        std::make_shared<const ExprProgram>(exprs, layout, GuardStrategy::kAuto, Profiling::kOff));
     for (const uint32_t row : evaluator.select(sample)) passes[row] = 1;
   } catch (const SqlError&) {
     return std::nullopt;  // TRY does not stop every error, and these rows may never reach it.
