@@ -4,6 +4,7 @@
 
 #include "api/catalog_changes.h"
 #include "api/queries.h"
+#include "functions/zone.h"
 
 namespace swathe::api {
 namespace {
@@ -107,6 +108,7 @@ Outcome run_statement(const ParsedStatement& statement, std::span<const Value> p
                       Session& session, const RunContext& context) {
   const std::shared_ptr<DatabaseState> database = session.database();
   const BudgetScope scope(session.budget());
+  const ZoneScope zone(context.settings.timezone);
   const std::shared_ptr<const Catalog> snapshot = database->catalog();
   BoundStatement bound = bind(statement, *snapshot, context.settings, parameters);
   Catalog next;

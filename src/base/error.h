@@ -21,34 +21,52 @@ struct Span {
 
 #define SWATHE_ERROR_CODES(X)         \
   X(kNotSupported, "0A000")           \
-  X(kConnectionClosed, "08003")       \
   X(kParameterCount, "07001")         \
+  X(kConnectionClosed, "08003")       \
   X(kMoreThanOneRow, "21000")         \
   X(kTextTooLong, "22001")            \
   X(kOverflow, "22003")               \
+  X(kNullNotAllowed, "22004")         \
   X(kInvalidDatetime, "22007")        \
   X(kDatetimeOverflow, "22008")       \
+  X(kInvalidTimeZone, "22009")        \
   X(kNegativeLength, "22011")         \
   X(kDivisionByZero, "22012")         \
+  X(kInvalidFrameOffset, "22013")     \
+  X(kInvalidNtile, "22014")           \
+  X(kIntervalOverflow, "22015")       \
+  X(kInvalidNthValue, "22016")        \
   X(kInvalidEscapeCharacter, "22019") \
+  X(kInvalidRegex, "2201B")           \
   X(kInvalidLogarithm, "2201E")       \
   X(kInvalidPower, "2201F")           \
+  X(kInvalidWidthBucket, "2201G")     \
   X(kNegativeLimit, "2201W")          \
   X(kNegativeOffset, "2201X")         \
   X(kInvalidEncoding, "22021")        \
   X(kInvalidArgument, "22023")        \
   X(kInvalidEscape, "22025")          \
+  X(kSubscriptOutOfRange, "2202E")    \
+  X(kInvalidSample, "2202H")          \
   X(kInvalidText, "22P02")            \
   X(kNotNullViolation, "23502")       \
+  X(kUniqueViolation, "23505")        \
+  X(kCheckViolation, "23514")         \
   X(kInvalidCursorState, "24000")     \
+  X(kActiveTransaction, "25001")      \
+  X(kReadOnlyTransaction, "25006")    \
+  X(kNoTransaction, "25P01")          \
+  X(kFailedTransaction, "25P02")      \
   X(kDependentObjects, "2BP01")       \
   X(kUnknownSchema, "3F000")          \
+  X(kSerializationFailure, "40001")   \
   X(kPermissionDenied, "42501")       \
   X(kSyntax, "42601")                 \
   X(kDuplicateColumn, "42701")        \
   X(kAmbiguousColumn, "42702")        \
   X(kUnknownColumn, "42703")          \
   X(kUnknownObject, "42704")          \
+  X(kDuplicateObject, "42710")        \
   X(kDuplicateAlias, "42712")         \
   X(kAmbiguousFunction, "42725")      \
   X(kGrouping, "42803")               \
@@ -60,7 +78,11 @@ struct Span {
   X(kUnknownParameter, "42P02")       \
   X(kDuplicateTable, "42P07")         \
   X(kInvalidColumnReference, "42P10") \
+  X(kInvalidTableDefinition, "42P16") \
   X(kInvalidDefinition, "42P17")      \
+  X(kIndeterminateType, "42P18")      \
+  X(kInvalidRecursion, "42P19")       \
+  X(kWindowing, "42P20")              \
   X(kOutOfMemory, "53200")            \
   X(kLimitExceeded, "54000")          \
   X(kTooComplex, "54001")             \

@@ -19,6 +19,7 @@ struct Settings {
   Engine engine = Engine::kAuto;
   Pinning pin_threads = Pinning::kAuto;
   GuardStrategy guard_strategy = GuardStrategy::kAuto;
+  std::string timezone = "UTC";
   bool integer_division = true;
   bool nulls_last = false;
   bool optimizer = true;

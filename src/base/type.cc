@@ -30,6 +30,12 @@ Type Type::list(Type element) {
   return type;
 }
 
+Type Type::map(Type key, Type value) {
+  Type type = list(structure({{"key", std::move(key)}, {"value", std::move(value)}}));
+  type.id_ = TypeId::kMap;
+  return type;
+}
+
 Type Type::structure(std::vector<Field> fields) {
   Type type(TypeId::kStruct);
   type.fields_ = std::make_shared<const std::vector<Field>>(std::move(fields));
@@ -73,11 +79,17 @@ std::string Type::to_string() const {
     case TypeId::kTime: return fmt::format("TIME{}", unit);
     case TypeId::kTimestamp: return fmt::format("TIMESTAMP{}", unit);
     case TypeId::kTimestampTz: return fmt::format("TIMESTAMPTZ{}", unit);
+    case TypeId::kUuid: return "UUID";
     case TypeId::kReal: return "REAL";
     case TypeId::kDouble: return "DOUBLE";
     case TypeId::kText: return "TEXT";
     case TypeId::kBytea: return "BYTEA";
+    case TypeId::kJson: return "JSON";
     case TypeId::kInterval: return "INTERVAL";
+    case TypeId::kMap: {
+      const std::span<const Field> entry = fields()[0].type.fields();
+      return fmt::format("MAP({}, {})", entry[0].type.to_string(), entry[1].type.to_string());
+    }
     case TypeId::kList: return fields()[0].type.to_string() + "[]";
     case TypeId::kStruct: {
       std::string text;

@@ -22,13 +22,16 @@ enum class TypeId : uint8_t {
   kTime,         ///< 10^-scale seconds since midnight.
   kTimestamp,    ///< 10^-scale seconds since 1970-01-01.
   kTimestampTz,  ///< The same, in UTC.
+  kUuid,         ///< The 128 bits with the first one flipped, so that they sort as signed integers.
   kReal,
   kDouble,
   kText,
   kBytea,
+  kJson,  ///< Valid JSON text.
   kInterval,
   kList,
   kStruct,
+  kMap,  ///< Held as a list of structs of a key and a value.
 };
 
 struct Field;
@@ -43,20 +46,21 @@ class Type {
   /// A time or timestamp that counts nanoseconds, as some files' do.
   static Type nanoseconds(TypeId id);
   static Type list(Type element);
+  static Type map(Type key, Type value);
   static Type structure(std::vector<Field> fields);
 
   TypeId id() const { return id_; }
   int precision() const { return precision_; }
   int scale() const { return scale_; }
-  /// A struct's fields, or one field for a list's element.
+  /// A struct's fields, or one field for a list's element or a map's entry.
   std::span<const Field> fields() const;
 
   bool is_integer() const { return id_ >= TypeId::kTinyInt && id_ <= TypeId::kBigInt; }
   bool is_floating() const { return id_ == TypeId::kReal || id_ == TypeId::kDouble; }
   bool is_numeric() const { return is_integer() || is_floating() || id_ == TypeId::kDecimal; }
-  bool is_nested() const { return id_ == TypeId::kList || id_ == TypeId::kStruct; }
+  bool is_nested() const { return id_ >= TypeId::kList; }
   /// True if values are held as integers, and compare as those integers do.
-  bool is_integer_backed() const { return id_ >= TypeId::kBoolean && id_ <= TypeId::kTimestampTz; }
+  bool is_integer_backed() const { return id_ >= TypeId::kBoolean && id_ <= TypeId::kUuid; }
   /// The integers that an integer-backed type can hold.
   Range range() const;
 

@@ -5,11 +5,14 @@
 #include <utility>
 
 #include "exec/aggregate/aggregate.h"
+#include "exec/aggregate/grouping_sets.h"
 #include "exec/collect.h"
 #include "exec/expression_steps.h"
 #include "exec/join/join.h"
 #include "exec/scan/scan.h"
 #include "exec/sort/sort.h"
+#include "exec/unnest.h"
+#include "exec/window/window.h"
 #include "expr/analysis.h"
 #include "vector/reshape.h"
 
@@ -23,6 +26,13 @@ struct Demand {
 };
 
 Demand everything_of(const Plan& plan) { return {column_set(plan)}; }
+
+/// The columns demanded, and those that the operator reads itself.
+Demand with_reads(const Demand& demand, const Plan& plan) {
+  ColumnSet columns = columns_read_by(plan);
+  columns.insert(demand.columns.begin(), demand.columns.end());
+  return {std::move(columns)};
+}
 
 std::vector<Column> demanded(const std::vector<Column>& columns, const Demand& demand) {
   std::vector<Column> kept;
@@ -189,15 +199,34 @@ class Executor {
   }
 
   Pipeline open(const Aggregate& aggregate, const Plan& plan, const Demand& demand) {
-    Demand below{{}, pass_through(aggregate.keys, demand.sideways)};
+    Demand below{columns_read_by(plan), pass_through(aggregate.keys, demand.sideways)};
     for (SidewaysFilter& filter : below.sideways) filter.all_or_none = true;
-    for (const ExprPtr& expr : exprs_of(plan)) add_columns_read(*expr, below.columns);
     return run_aggregate(open(aggregate.input, below), aggregate, context_);
   }
 
-  Pipeline open(const Sort& sort, const Plan& /*plan*/, const Demand& demand) {
-    Demand below{demand.columns, sort.top ? SidewaysFilters() : demand.sideways};
-    for (const SortKey& key : sort.keys) below.columns.insert(key.column);
+  Pipeline open(const GroupingSets& sets, const Plan& plan, const Demand& /*demand*/) {
+    return run_grouping_sets(open(sets.input, {columns_read_by(plan)}), sets, context_);
+  }
+
+  Pipeline open(const Window& window, const Plan& plan, const Demand& demand) {
+    return run_window(open_only(window.input, with_reads(demand, plan)), window,
+                      demanded(plan.columns(), demand), context_);
+  }
+
+  Pipeline open(const Unnest& unnest, const Plan& plan, const Demand& demand) {
+    Pipeline pipeline = open(unnest.input, with_reads(demand, plan));
+    add_unnest(pipeline, unnest, demanded(plan.columns(), demand), context_);
+    return pipeline;
+  }
+
+  template <class Node>
+  Pipeline open(const Node& /*node*/, const Plan& /*plan*/, const Demand& /*demand*/) {
+    throw SqlError(ErrorCode::kNotSupported, {}, "this operator is not supported");
+  }
+
+  Pipeline open(const Sort& sort, const Plan& plan, const Demand& demand) {
+    Demand below = with_reads(demand, plan);
+    if (!sort.top) below.sideways = demand.sideways;
     return run_sort(open_only(sort.input, below), sort, context_);
   }
 
@@ -212,11 +241,8 @@ class Executor {
     return pipeline_over(std::move(batches), std::move(columns));
   }
 
-  Pipeline open(const GroupLimit& limit, const Plan& /*plan*/, const Demand& demand) {
-    Demand below{demand.columns};
-    below.columns.insert(limit.group.begin(), limit.group.end());
-    for (const SortKey& key : limit.order) below.columns.insert(key.column);
-    return run_group_limit(open_only(limit.input, below), limit, context_);
+  Pipeline open(const GroupLimit& limit, const Plan& plan, const Demand& demand) {
+    return run_group_limit(open_only(limit.input, with_reads(demand, plan)), limit, context_);
   }
 
   Pipeline open(const UnionAll& all, const Plan& /*plan*/, Demand demand) {

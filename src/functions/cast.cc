@@ -4,6 +4,7 @@
 #include "functions/coercion.h"
 #include "functions/registry.h"
 #include "functions/rounding.h"
+#include "functions/zone.h"
 #include "kernel/datetime.h"
 
 namespace swathe {
@@ -90,6 +91,7 @@ Kernel cast_kernel(const Type& from, const Type& to) {
 FunctionPtr resolve_cast(const Type& from, const Type& to, CastContext context) {
   const std::optional<CastContext> needed = cast_context(from, to);
   if (!needed || *needed > context) return nullptr;
+  if (FunctionPtr zoned = resolve_zoned_cast(from, to)) return zoned;
   const bool textual =
       physical_for(from) == Physical::kString || physical_for(to) == Physical::kString;
   Signature signature{

@@ -57,6 +57,11 @@ SqlError fault_error(Fault fault, const ScalarFunction& function, std::span<cons
     case Fault::kInvalidPower:
       return error(ErrorCode::kInvalidPower, "the power is not a real number");
     case Fault::kTooLong: return error(ErrorCode::kLimitExceeded, "text cannot hold the result");
+    case Fault::kInvalidRegex: return error(ErrorCode::kInvalidRegex, "invalid regular expression");
+    case Fault::kInvalidEncoding: return error(ErrorCode::kInvalidEncoding, "invalid UTF-8");
+    case Fault::kInvalidWidthBucket:
+      return error(ErrorCode::kInvalidWidthBucket, "invalid buckets");
+    case Fault::kNullNotAllowed: return error(ErrorCode::kNullNotAllowed, "NULL is not allowed");
     case Fault::kMoreThanOneRow:
       return {ErrorCode::kMoreThanOneRow, span,
               "more than one row returned by a subquery used as an expression"};

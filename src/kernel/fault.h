@@ -19,6 +19,10 @@ enum class Fault : uint8_t {
   kInvalidLogarithm,
   kInvalidPower,
   kTooLong,
+  kInvalidRegex,
+  kInvalidEncoding,
+  kInvalidWidthBucket,
+  kNullNotAllowed,
 };
 
 }  // namespace swathe

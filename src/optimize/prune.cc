@@ -48,27 +48,22 @@ class Pruner {
     return positions;
   }
 
-  void need_exprs(const Plan& plan) {
-    for (const ExprPtr& expr : exprs_of(plan)) add_columns_read(*expr, needed_);
-  }
+  void need_reads(const Plan& plan) { needed_.merge(columns_read_by(plan)); }
 
   PlanPtr prune_inputs(const PlanPtr& plan) {
-    need_exprs(*plan);
+    need_reads(*plan);
     return map_inputs(plan, [&](const PlanPtr& input) { return prune(input); });
   }
 
-  PlanPtr prune(const PlanPtr& plan, const Filter&) { return prune_inputs(plan); }
-  PlanPtr prune(const PlanPtr& plan, const Limit&) { return prune_inputs(plan); }
-
-  PlanPtr prune(const PlanPtr& plan, const Sort& sort) {
-    for (const SortKey& key : sort.keys) needed_.insert(key.column);
+  /// For the nodes that have nothing of their own to lose.
+  template <class Node>
+  PlanPtr prune(const PlanPtr& plan, const Node& /*node*/) {
     return prune_inputs(plan);
   }
 
-  PlanPtr prune(const PlanPtr& plan, const GroupLimit& limit) {
-    needed_.insert(limit.group.begin(), limit.group.end());
-    for (const SortKey& key : limit.order) needed_.insert(key.column);
-    return prune_inputs(plan);
+  PlanPtr prune(const PlanPtr& plan, const Recursion& /*recursion*/) {
+    return map_inputs(plan,
+                      [&](const PlanPtr& input) { return prune_to(input, input->columns()); });
   }
 
   PlanPtr prune(const PlanPtr& plan, const Scan& original) {
@@ -136,7 +131,7 @@ class Pruner {
     const bool is_lateral =
         apply.kind == ApplyKind::kLateral || apply.kind == ApplyKind::kLeftLateral;
     if (!is_lateral && !is_needed(apply.result)) return prune(apply.input);
-    need_exprs(*plan);
+    need_reads(*plan);
     const PlanPtr subquery = apply.kind == ApplyKind::kScalar
                                  ? prune_to(apply.subquery, apply.subquery->columns())
                                  : prune(apply.subquery);

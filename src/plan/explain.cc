@@ -24,6 +24,10 @@ std::string name_in(const Plan& plan, ColumnId id) {
   return name_of(*std::ranges::find(plan.columns(), id, &Column::id));
 }
 
+std::string names_in(const Plan& plan, const std::vector<ColumnId>& ids) {
+  return listed(ids, [&](ColumnId id) { return name_in(plan, id); });
+}
+
 std::string with_alias(const std::string& text, const Column& column) {
   return text == column.name ? text : fmt::format("{} AS {}", text, name_of(column));
 }
@@ -36,15 +40,19 @@ std::string conjunction(const std::vector<ExprPtr>& conjuncts) {
   return to_string(*make_and(conjuncts));
 }
 
-std::string order_text(const Plan& input, const std::vector<SortKey>& keys) {
-  return listed(keys, [&](const SortKey& key) {
-    std::string text = name_in(input, key.column) + (key.descending ? " DESC" : "");
-    if (key.nulls_first != key.descending) text += key.nulls_first ? " NULLS FIRST" : " NULLS LAST";
-    return text;
-  });
+template <class Key>
+std::string direction_text(const Key& key) {
+  std::string text = key.descending ? " DESC" : "";
+  if (key.nulls_first != key.descending) text += key.nulls_first ? " NULLS FIRST" : " NULLS LAST";
+  return text;
 }
 
-std::string window_text(uint64_t offset, std::optional<uint64_t> count) {
+std::string order_text(const Plan& input, const std::vector<SortKey>& keys) {
+  return listed(
+      keys, [&](const SortKey& key) { return name_in(input, key.column) + direction_text(key); });
+}
+
+std::string limit_text(uint64_t offset, std::optional<uint64_t> count) {
   const std::string text = count ? std::to_string(*count) : "all";
   return offset == 0 ? text : fmt::format("{} offset {}", text, offset);
 }
@@ -52,8 +60,45 @@ std::string window_text(uint64_t offset, std::optional<uint64_t> count) {
 std::string call_text(const AggregateCall& call) {
   std::string text = fmt::format("{}({}{})", call.function->name, call.distinct ? "DISTINCT " : "",
                                  call.args.empty() ? "*" : listed(call.args, text_of));
+  const auto key_text = [](const OrderedExpr& key) {
+    return text_of(key.expr) + direction_text(key);
+  };
+  if (!call.order.empty()) text += fmt::format(" order [{}]", listed(call.order, key_text));
   if (call.filter) text += fmt::format(" FILTER ({})", text_of(call.filter));
   return call.column.name == call.function->name ? text : with_alias(text, call.column);
+}
+
+std::string bound_text(const FrameBound& bound) {
+  if (bound.kind == FrameBound::Kind::kCurrentRow) return "CURRENT ROW";
+  return (bound.offset.is_null() ? "UNBOUNDED" : text_of(make_constant(bound.offset))) +
+         (bound.kind == FrameBound::Kind::kPreceding ? " PRECEDING" : " FOLLOWING");
+}
+
+/// Empty for the default frame.
+std::string frame_text(const WindowFrame& frame) {
+  static constexpr std::array kUnits{"ROWS", "RANGE", "GROUPS"};
+  static constexpr std::array kExclusions{"", " EXCLUDE CURRENT ROW", " EXCLUDE GROUP",
+                                          " EXCLUDE TIES"};
+  const auto spelled = [](const WindowFrame& each) {
+    return fmt::format(" {} BETWEEN {} AND {}{}", kUnits[static_cast<size_t>(each.unit)],
+                       bound_text(each.start), bound_text(each.end),
+                       kExclusions[static_cast<size_t>(each.exclusion)]);
+  };
+  return spelled(frame) == spelled({}) ? "" : spelled(frame);
+}
+
+std::string window_call_text(const Plan& input, const WindowCall& call) {
+  static constexpr std::array kNames{
+      "",      "row_number", "rank", "dense_rank",  "percent_rank", "cume_dist",
+      "ntile", "lag",        "lead", "first_value", "last_value",   "nth_value"};
+  const std::string name =
+      call.aggregate ? call.aggregate->name : kNames[static_cast<size_t>(call.function)];
+  std::string text =
+      fmt::format("{}({}{}{})", name, call.distinct ? "DISTINCT " : "", names_in(input, call.args),
+                  call.ignore_nulls ? " IGNORE NULLS" : "");
+  if (call.filter) text += fmt::format(" FILTER ({})", name_in(input, *call.filter));
+  text += frame_text(call.frame);
+  return call.column.name == name ? text : with_alias(text, call.column);
 }
 
 std::string line(const Scan& scan) {
@@ -93,11 +138,54 @@ std::string line(const Apply& apply) {
   return text;
 }
 
-std::string line(const Aggregate& aggregate) {
-  std::string text = "Aggregate";
-  if (!aggregate.calls.empty()) text += fmt::format(" [{}]", listed(aggregate.calls, call_text));
-  if (!aggregate.keys.empty()) text += fmt::format(" by [{}]", listed(aggregate.keys, named_text));
+template <class Grouping>
+std::string grouping_text(const Grouping& grouping) {
+  std::string text;
+  if (!grouping.calls.empty()) text += fmt::format(" [{}]", listed(grouping.calls, call_text));
+  if (!grouping.keys.empty()) text += fmt::format(" by [{}]", listed(grouping.keys, named_text));
   return text;
+}
+
+std::string line(const Aggregate& aggregate) { return "Aggregate" + grouping_text(aggregate); }
+
+std::string line(const GroupingSets& sets) {
+  const auto key_name = [&](uint32_t key) { return name_of(sets.keys[key].column); };
+  const auto set_text = [&](const auto& set) { return "(" + listed(set, key_name) + ")"; };
+  return fmt::format("GroupingSets{} sets [{}]", grouping_text(sets), listed(sets.sets, set_text));
+}
+
+std::string line(const Window& window) {
+  const Plan& input = *window.input;
+  const auto each_call = [&](const WindowCall& call) { return window_call_text(input, call); };
+  std::string text = fmt::format("Window [{}]", listed(window.calls, each_call));
+  if (!window.partition.empty()) text += fmt::format(" by [{}]", names_in(input, window.partition));
+  if (!window.order.empty()) text += fmt::format(" order [{}]", order_text(input, window.order));
+  return text;
+}
+
+std::string line(const Unnest& unnest) {
+  return fmt::format("Unnest [{}] AS [{}]{}", names_in(*unnest.input, unnest.lists),
+                     listed(unnest.elements, name_of), unnest.position ? " with ordinality" : "");
+}
+
+std::string line(const AsOfJoin& join) {
+  std::string text = join.outer ? "AsOfJoin left on " : "AsOfJoin on ";
+  for (size_t i = 0; i < join.left_keys.size(); ++i) {
+    text += fmt::format("{} = {}, ", name_in(*join.left, join.left_keys[i]),
+                        name_in(*join.right, join.right_keys[i]));
+  }
+  return text + fmt::format("{} {}{} {}", name_in(*join.left, join.left_time),
+                            join.forward ? "<" : ">", join.strict ? "" : "=",
+                            name_in(*join.right, join.right_time));
+}
+
+std::string line(const Recursion& recursion) {
+  return fmt::format("Recursion {}{} [{}]", recursion.id, recursion.distinct ? " distinct" : "",
+                     listed(recursion.columns, name_of));
+}
+
+std::string line(const WorkingTable& table) {
+  return fmt::format("WorkingTable {} [{}]", table.id, listed(table.columns, name_of));
 }
 
 std::string line(const Sort& sort) {
@@ -105,12 +193,11 @@ std::string line(const Sort& sort) {
   return sort.top ? fmt::format("{} top {}", text, *sort.top) : text;
 }
 
-std::string line(const Limit& limit) { return "Limit " + window_text(limit.offset, limit.count); }
+std::string line(const Limit& limit) { return "Limit " + limit_text(limit.offset, limit.count); }
 
 std::string line(const GroupLimit& limit) {
-  return fmt::format("GroupLimit {} by [{}] order [{}]", window_text(limit.offset, limit.count),
-                     listed(limit.group, [&](ColumnId id) { return name_in(*limit.input, id); }),
-                     order_text(*limit.input, limit.order));
+  return fmt::format("GroupLimit {} by [{}] order [{}]", limit_text(limit.offset, limit.count),
+                     names_in(*limit.input, limit.group), order_text(*limit.input, limit.order));
 }
 
 std::string line(const UnionAll& all) {

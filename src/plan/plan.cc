@@ -45,10 +45,38 @@ std::vector<Column> output_of(const Apply& apply) {
   return columns;
 }
 
-std::vector<Column> output_of(const Aggregate& aggregate) {
+template <class Grouping>
+std::vector<Column> keys_and_calls(const Grouping& grouping) {
   std::vector<Column> columns;
-  for (const NamedExpr& key : aggregate.keys) columns.push_back(key.column);
-  for (const AggregateCall& call : aggregate.calls) columns.push_back(call.column);
+  for (const NamedExpr& key : grouping.keys) columns.push_back(key.column);
+  for (const AggregateCall& call : grouping.calls) columns.push_back(call.column);
+  return columns;
+}
+
+std::vector<Column> output_of(const Aggregate& aggregate) { return keys_and_calls(aggregate); }
+
+std::vector<Column> output_of(const GroupingSets& sets) {
+  std::vector<Column> columns = keys_and_calls(sets);
+  columns.push_back(sets.set_index);
+  return columns;
+}
+
+std::vector<Column> output_of(const Window& window) {
+  std::vector<Column> columns = window.input->columns();
+  for (const WindowCall& call : window.calls) columns.push_back(call.column);
+  return columns;
+}
+
+std::vector<Column> output_of(const Unnest& unnest) {
+  std::vector<Column> columns = unnest.input->columns();
+  columns.insert(columns.end(), unnest.elements.begin(), unnest.elements.end());
+  if (unnest.position) columns.push_back(*unnest.position);
+  return columns;
+}
+
+std::vector<Column> output_of(const AsOfJoin& join) {
+  std::vector<Column> columns = join.left->columns();
+  append(columns, join.right);
   return columns;
 }
 
@@ -60,12 +88,13 @@ Plan::Plan(Node node, double estimated_rows)
       estimated_rows_(estimated_rows) {}
 
 std::vector<PlanPtr> Plan::inputs() const {
-  if (const auto* join = as<Join>()) return {join->left, join->right};
+  if (const auto* recursion = as<Recursion>()) return {recursion->start, recursion->step};
   if (const auto* apply = as<Apply>()) return {apply->input, apply->subquery};
   if (const auto* all = as<UnionAll>()) return all->inputs;
   return std::visit(
       [](const auto& typed) -> std::vector<PlanPtr> {
         if constexpr (requires { typed.input; }) return {typed.input};
+        if constexpr (requires { typed.left; }) return {typed.left, typed.right};
         return {};
       },
       node_);

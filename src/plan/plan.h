@@ -101,6 +101,12 @@ struct Apply {
   Span span;
 };
 
+struct OrderedExpr {
+  ExprPtr expr;
+  bool descending = false;
+  bool nulls_first = false;
+};
+
 struct AggregateCall {
   Column column;
   AggregatePtr function;
@@ -108,6 +114,9 @@ struct AggregateCall {
   bool distinct = false;
   ExprPtr filter;  ///< May be null. Guards the arguments.
   Span span;
+  /// The order in which the function sees its rows. The expression of WITHIN GROUP is here, and is
+  /// the first argument as well.
+  std::vector<OrderedExpr> order;
 };
 
 /// Outputs the keys, then the calls. With no keys there is always one row.
@@ -115,6 +124,16 @@ struct Aggregate {
   PlanPtr input;
   std::vector<NamedExpr> keys;
   std::vector<AggregateCall> calls;
+};
+
+/// An Aggregate for each of `sets`, in which the keys that are not in the set are NULL. Outputs the
+/// keys, the calls and then `set_index`.
+struct GroupingSets {
+  PlanPtr input;
+  std::vector<NamedExpr> keys;
+  std::vector<AggregateCall> calls;
+  std::vector<std::vector<uint32_t>> sets;  ///< Positions in `keys`. A set may repeat.
+  Column set_index;                         ///< An INTEGER, from zero.
 };
 
 struct SortKey {
@@ -145,6 +164,101 @@ struct GroupLimit {
   std::optional<uint64_t> count;
 };
 
+enum class WindowFunction : uint8_t {
+  kAggregate,
+  kRowNumber,
+  kRank,
+  kDenseRank,
+  kPercentRank,
+  kCumeDist,
+  kNtile,  ///< (buckets BIGINT)
+  kLag,    ///< (value, distance BIGINT, fallback of the value's type)
+  kLead,
+  kFirstValue,
+  kLastValue,
+  kNthValue,  ///< (value, n BIGINT)
+};
+
+struct FrameBound {
+  enum class Kind : uint8_t { kPreceding, kCurrentRow, kFollowing };
+
+  Kind kind;
+  /// NULL for UNBOUNDED, and otherwise not negative. For ROWS and GROUPS a BIGINT. For RANGE, an
+  /// INTERVAL if the one order key is a date, time, timestamp or interval, a DOUBLE if it is
+  /// floating, and otherwise an integer or decimal of the key's scale.
+  Value offset;
+};
+
+struct WindowFrame {
+  enum class Unit : uint8_t { kRows, kRange, kGroups };
+  enum class Exclusion : uint8_t { kNone, kCurrentRow, kGroup, kTies };
+
+  Unit unit = Unit::kRange;
+  FrameBound start{FrameBound::Kind::kPreceding};
+  FrameBound end{FrameBound::Kind::kCurrentRow};
+  Exclusion exclusion = Exclusion::kNone;
+};
+
+struct WindowCall {
+  Column column;
+  WindowFunction function;
+  AggregatePtr aggregate;  ///< kAggregate only.
+  std::vector<ColumnId> args;
+  std::optional<ColumnId> filter;
+  bool distinct = false;
+  bool ignore_nulls = false;
+  WindowFrame frame;
+  Span span;
+};
+
+/// Outputs the input's columns and then the calls, with the rows in any order.
+struct Window {
+  PlanPtr input;
+  std::vector<ColumnId> partition;
+  std::vector<SortKey> order;
+  std::vector<WindowCall> calls;
+};
+
+/// Repeats each row for the elements of its longest list; the shorter ones are padded with NULL.
+/// Outputs the input's columns, the elements and then the position, and keeps the input's order.
+struct Unnest {
+  PlanPtr input;
+  std::vector<ColumnId> lists;
+  std::vector<Column> elements;
+  std::optional<Column> position;  ///< A BIGINT, from one.
+};
+
+/// Pairs each left row with the nearest right row of equal keys for which `left_time` is at or
+/// after `right_time`, or at or before it if `forward`. The two times have the same type.
+struct AsOfJoin {
+  PlanPtr left;
+  PlanPtr right;
+  std::vector<ColumnId> left_keys;
+  std::vector<ColumnId> right_keys;
+  ColumnId left_time;
+  ColumnId right_time;
+  bool forward = false;
+  bool strict = false;  ///< Equal times do not match.
+  bool outer = false;   ///< A left row without a match is kept.
+};
+
+/// Outputs the rows of `start`, and then those of `step`, again and again until it gives none. Both
+/// match `columns` by position, with the same types.
+struct Recursion {
+  PlanPtr start;
+  PlanPtr step;
+  std::vector<Column> columns;
+  bool distinct = false;  ///< A row that has been output before is dropped.
+  uint32_t id = 0;
+};
+
+/// Within the step of the nearest Recursion of that id, the rows that its last round output. Like
+/// an outer reference, it may not move into a shared or init plan.
+struct WorkingTable {
+  uint32_t id;
+  std::vector<Column> columns;  ///< By position.
+};
+
 /// The rows of each input in turn. Inputs match `columns` by position, with the same types.
 struct UnionAll {
   std::vector<PlanPtr> inputs;
@@ -161,7 +275,8 @@ struct SharedScan {
 class Plan {
  public:
   using Node = std::variant<Scan, Values, Filter, Project, Join, Apply, Aggregate, Sort, Limit,
-                            GroupLimit, UnionAll, SharedScan>;
+                            GroupLimit, UnionAll, SharedScan, GroupingSets, Window, Unnest,
+                            AsOfJoin, Recursion, WorkingTable>;
 
   explicit Plan(Node node, double estimated_rows = -1);
 

@@ -28,11 +28,12 @@ void visit_exprs(T& node, const Visit& visit) {
   } else if constexpr (std::is_same_v<Node, Apply>) {
     optional(node.guard);
     optional(node.test);
-  } else if constexpr (std::is_same_v<Node, Aggregate>) {
+  } else if constexpr (std::is_same_v<Node, Aggregate> || std::is_same_v<Node, GroupingSets>) {
     for (auto& key : node.keys) visit(key.expr);
     for (auto& call : node.calls) {
       optional(call.filter);
       std::ranges::for_each(call.args, visit);
+      for (auto& key : call.order) visit(key.expr);
     }
   }
 }
@@ -51,9 +52,27 @@ void visit_columns(T& node, const Define& define, const Refer& refer) {
     if (node.kind != ApplyKind::kLateral && node.kind != ApplyKind::kLeftLateral) {
       define(node.result);
     }
-  } else if constexpr (std::is_same_v<T, Aggregate>) {
+  } else if constexpr (std::is_same_v<T, Aggregate> || std::is_same_v<T, GroupingSets>) {
     for (NamedExpr& key : node.keys) define(key.column);
     for (AggregateCall& call : node.calls) define(call.column);
+    if constexpr (std::is_same_v<T, GroupingSets>) define(node.set_index);
+  } else if constexpr (std::is_same_v<T, Window>) {
+    std::ranges::for_each(node.partition, refer);
+    for (SortKey& key : node.order) refer(key.column);
+    for (WindowCall& call : node.calls) {
+      std::ranges::for_each(call.args, refer);
+      if (call.filter) refer(*call.filter);
+      define(call.column);
+    }
+  } else if constexpr (std::is_same_v<T, Unnest>) {
+    std::ranges::for_each(node.lists, refer);
+    std::ranges::for_each(node.elements, define);
+    if (node.position) define(*node.position);
+  } else if constexpr (std::is_same_v<T, AsOfJoin>) {
+    std::ranges::for_each(node.left_keys, refer);
+    std::ranges::for_each(node.right_keys, refer);
+    refer(node.left_time);
+    refer(node.right_time);
   } else if constexpr (std::is_same_v<T, Sort>) {
     for (SortKey& key : node.keys) refer(key.column);
   } else if constexpr (std::is_same_v<T, GroupLimit>) {
@@ -77,9 +96,13 @@ PlanPtr with_inputs(const PlanPtr& plan, std::vector<PlanPtr> inputs) {
     if constexpr (std::is_same_v<T, UnionAll>) node.inputs = inputs;
     if constexpr (requires { node.input; }) node.input = inputs[0];
     if constexpr (std::is_same_v<T, Apply>) node.subquery = inputs[1];
-    if constexpr (std::is_same_v<T, Join>) {
+    if constexpr (requires { node.left; }) {
       node.left = inputs[0];
       node.right = inputs[1];
+    }
+    if constexpr (std::is_same_v<T, Recursion>) {
+      node.start = inputs[0];
+      node.step = inputs[1];
     }
   });
 }
@@ -118,6 +141,15 @@ PlanPtr map_exprs(const PlanPtr& plan, const ExprMap& map) {
   size_t next = 0;
   const auto assign = [&](ExprPtr& expr) { expr = after[next++]; };
   return edited(*plan, [&](auto& node) { visit_exprs(node, assign); });
+}
+
+ColumnSet columns_read_by(const Plan& plan) {
+  ColumnSet columns;
+  for (const ExprPtr& expr : exprs_of(plan)) add_columns_read(*expr, columns);
+  const auto ignore = [](const Column& /*output*/) {};
+  const auto refer = [&](ColumnId id) { columns.insert(id); };
+  std::visit([&](auto node) { visit_columns(node, ignore, refer); }, plan.node());
+  return columns;
 }
 
 ColumnSet column_set(const Plan& plan) {

@@ -26,6 +26,8 @@ bool any_node(const Plan& plan, const std::function<bool(const Plan&)>& test);
 std::vector<ExprPtr> exprs_of(const Plan& plan);
 PlanPtr map_exprs(const PlanPtr& plan, const ExprMap& map);
 
+/// The columns that this node alone reads by id, in its expressions or otherwise.
+ColumnSet columns_read_by(const Plan& plan);
 ColumnSet column_set(const Plan& plan);
 /// The column of that id, or null if the plan does not output it.
 const Column* find_column(const Plan& plan, ColumnId id);

@@ -2,7 +2,6 @@
 #include "reference/operator.h"
 
 #include <algorithm>
-#include <list>
 
 namespace swathe::reference {
 
@@ -30,6 +29,30 @@ std::optional<Row> Operator::pull(const PlanPtr& input) {
   std::optional<Row> row = input_->next();
   if (!row) close();
   return row;
+}
+
+std::list<Row> sorted_rows(std::vector<Row> rows, const Plan& input,
+                           std::span<const SortKey> keys) {
+  const auto cell = [&](const Row& row, const SortKey& key) -> const Cell& {
+    return Scope{input.columns(), row.cells}.find(key.column);
+  };
+  std::list<Row> poisoned, sortable;
+  for (Row& row : rows) {
+    Poison poison;
+    for (const SortKey& key : keys) poison = either(poison, cell(row, key).poison);
+    poison ? poisoned.push_back({std::move(row.cells), poison})
+           : sortable.push_back(std::move(row));
+  }
+  sortable.sort([&](const Row& a, const Row& b) {
+    for (const SortKey& key : keys) {
+      const Value &x = cell(a, key).value, &y = cell(b, key).value;
+      if (x.is_null() != y.is_null()) return x.is_null() == key.nulls_first;
+      if (const int order = compare(x, y)) return (order > 0) == key.descending;
+    }
+    return false;
+  });
+  sortable.splice(sortable.begin(), poisoned);
+  return sortable;
 }
 
 namespace {
@@ -115,32 +138,6 @@ class ProjectOperator final : public OperatorFor<Project> {
     return true;
   }
 };
-
-/// The rows of `input` in order. One with a poisoned key could come anywhere, so it comes first and
-/// casts its doubt from the start.
-std::list<Row> sorted_rows(std::vector<Row> rows, const Plan& input,
-                           std::span<const SortKey> keys) {
-  const auto cell = [&](const Row& row, const SortKey& key) -> const Cell& {
-    return Scope{input.columns(), row.cells}.find(key.column);
-  };
-  std::list<Row> poisoned, sortable;
-  for (Row& row : rows) {
-    Poison poison;
-    for (const SortKey& key : keys) poison = either(poison, cell(row, key).poison);
-    poison ? poisoned.push_back({std::move(row.cells), poison})
-           : sortable.push_back(std::move(row));
-  }
-  sortable.sort([&](const Row& a, const Row& b) {
-    for (const SortKey& key : keys) {
-      const Value &x = cell(a, key).value, &y = cell(b, key).value;
-      if (x.is_null() != y.is_null()) return x.is_null() == key.nulls_first;
-      if (const int order = compare(x, y)) return (order > 0) == key.descending;
-    }
-    return false;
-  });
-  sortable.splice(sortable.begin(), poisoned);
-  return sortable;
-}
 
 class SortOperator final : public OperatorFor<Sort> {
   using OperatorFor::OperatorFor;
@@ -229,6 +226,11 @@ OperatorPtr make_operator(const Plan& plan, Run& run) {
   if (plan.as<UnionAll>()) return std::make_unique<UnionAllOperator>(plan, run);
   if (plan.as<Join>()) return make_join_operator(plan, run);
   if (plan.as<Apply>()) return make_apply_operator(plan, run);
+  if (plan.as<Window>()) return make_window_operator(plan, run);
+  if (plan.as<Unnest>()) return make_unnest_operator(plan, run);
+  if (!plan.as<Aggregate>() && !plan.as<GroupingSets>()) {
+    throw SqlError(ErrorCode::kNotSupported, {}, "this operator is not supported");
+  }
   return make_aggregate_operator(plan, run);
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <deque>
+#include <list>
 
 #include "reference/run.h"
 
@@ -53,6 +54,13 @@ class OperatorFor : public Operator {
 OperatorPtr make_operator(const Plan& plan, Run& run);
 OperatorPtr make_join_operator(const Plan& plan, Run& run);
 OperatorPtr make_apply_operator(const Plan& plan, Run& run);
+/// For Aggregate and GroupingSets.
 OperatorPtr make_aggregate_operator(const Plan& plan, Run& run);
+OperatorPtr make_window_operator(const Plan& plan, Run& run);
+OperatorPtr make_unnest_operator(const Plan& plan, Run& run);
+
+/// The rows of `input` in order. One with a poisoned key could come anywhere, so it comes first and
+/// casts its doubt from the start.
+std::list<Row> sorted_rows(std::vector<Row> rows, const Plan& input, std::span<const SortKey> keys);
 
 }  // namespace swathe::reference

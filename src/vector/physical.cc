@@ -8,8 +8,10 @@ Physical physical_for(const Type& type) {
     case TypeId::kDouble: return Physical::kDouble;
     case TypeId::kUnknown:
     case TypeId::kText:
+    case TypeId::kJson:
     case TypeId::kBytea: return Physical::kString;
     case TypeId::kInterval: return Physical::kInterval;
+    case TypeId::kMap:
     case TypeId::kList: return Physical::kList;
     case TypeId::kStruct: return Physical::kStruct;
     default: return narrowest(type.range());

@@ -63,9 +63,9 @@ Vector scalars_from(const Type& type, std::span<const Value> values) {
 }  // namespace
 
 Vector Vector::from_values(const Type& type, std::span<const Value> values) {
-  Vector vector = type.id() == TypeId::kList     ? lists_from(type, values)
-                  : type.id() == TypeId::kStruct ? structs_from(type, values)
-                                                 : scalars_from(type, values);
+  Vector vector = type.id() == TypeId::kStruct ? structs_from(type, values)
+                  : type.is_nested()           ? lists_from(type, values)
+                                               : scalars_from(type, values);
   if (std::ranges::any_of(values, &Value::is_null)) {
     const Array<uint8_t> valid(values.size());
     for (size_t i = 0; i < values.size(); ++i) valid[i] = !values[i].is_null();

@@ -1,0 +1,13 @@
+// Window functions.
+#pragma once
+
+#include "exec/pipeline.h"
+#include "plan/plan.h"
+
+namespace swathe {
+
+/// Runs `input` to its end, and ignores the node's own. `output` is some of the node's columns.
+Pipeline run_window(const Pipeline& input, const Window& window, std::vector<Column> output,
+                    const RunContext& context);
+
+}  // namespace swathe
