@@ -75,10 +75,13 @@ std::string format_of(const Type& type) {
     case TypeId::kReal: return "f";
     case TypeId::kDouble: return "g";
     case TypeId::kUnknown:
+    case TypeId::kJson:
     case TypeId::kText: return "u";
+    case TypeId::kUuid: return "w:16";
     case TypeId::kBytea: return "z";
     case TypeId::kInterval: return "tin";
     case TypeId::kList: return "+l";
+    case TypeId::kMap: return "+m";
     case TypeId::kStruct: return "+s";
   }
   SWATHE_UNREACHABLE();
