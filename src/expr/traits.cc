@@ -37,7 +37,8 @@ Traits call_traits(const ScalarFunction& function, std::span<const Traits> opera
   static constexpr std::string_view kNeverNull[] = {"is_null", "is_not_null", "is_distinct_from",
                                                     "is_not_distinct_from"};
   if (signature.strict) {
-    traits.nullable = any(operands, &Traits::nullable) || signature.name == "in";
+    traits.nullable =
+        any(operands, &Traits::nullable) || signature.makes_nulls || signature.name == "in";
   } else {
     traits.nullable = std::ranges::find(kNeverNull, signature.name) == std::end(kNeverNull);
   }

@@ -62,6 +62,15 @@ SqlError fault_error(Fault fault, const ScalarFunction& function, std::span<cons
     case Fault::kInvalidWidthBucket:
       return error(ErrorCode::kInvalidWidthBucket, "invalid buckets");
     case Fault::kNullNotAllowed: return error(ErrorCode::kNullNotAllowed, "NULL is not allowed");
+    case Fault::kSubscriptOutOfRange:
+      return error(ErrorCode::kSubscriptOutOfRange, "index out of range");
+    case Fault::kInvalidTimeZone:
+      return error(ErrorCode::kInvalidTimeZone, "the offset from UTC is out of range");
+    case Fault::kIntervalOverflow:
+      return error(ErrorCode::kIntervalOverflow, "a field of the interval is out of range");
+    case Fault::kUnknownZone: return error(ErrorCode::kInvalidArgument, "unknown time zone");
+    case Fault::kUnsupportedUnit:
+      return error(ErrorCode::kNotSupported, "the unit does not apply here");
     case Fault::kMoreThanOneRow:
       return {ErrorCode::kMoreThanOneRow, span,
               "more than one row returned by a subquery used as an expression"};

@@ -37,6 +37,8 @@ struct Signature {
   bool deterministic = true;
   /// Rough time for one row, where comparing two integers is 1.
   int cost = 1;
+  /// It may give NULL although it is strict and no argument is NULL.
+  bool makes_nulls = false;
 };
 
 /// Immutable, and shared between threads.

@@ -23,6 +23,11 @@ enum class Fault : uint8_t {
   kInvalidEncoding,
   kInvalidWidthBucket,
   kNullNotAllowed,
+  kSubscriptOutOfRange,
+  kInvalidTimeZone,
+  kIntervalOverflow,
+  kUnknownZone,
+  kUnsupportedUnit,
 };
 
 }  // namespace swathe
