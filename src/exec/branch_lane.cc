@@ -42,19 +42,21 @@ bool BranchLane::advance(Batch& out) {
 BranchRun::BranchRun(const Branch& branch, size_t morsels, const RunContext& context) {
   if (branch.profiles.empty()) return;
   query_ = &branch.profiles[0]->query;
-  index_ = query_->pipelines.size();
-  PipelineProfile& pipeline = query_->pipelines.emplace_back();
-  pipeline.operators.assign(branch.profiles.begin(), branch.profiles.end());
-  if (context.profile) pipeline.operators.push_back(context.profile);
-  const auto repeats = std::ranges::unique(pipeline.operators);
-  pipeline.operators.erase(repeats.begin(), repeats.end());
-  pipeline.morsels = morsels;
-  pipeline.workers = std::min<size_t>(morsels, context.pool->thread_count());
+  std::vector<const OperatorProfile*> operators(branch.profiles.begin(), branch.profiles.end());
+  if (context.profile) operators.push_back(context.profile);
+  operators.erase(std::ranges::unique(operators).begin(), operators.end());
+  // The rounds of a recursion add up in one entry.
+  std::vector<PipelineProfile>& all = query_->pipelines;
+  index_ = std::ranges::find(all, operators, &PipelineProfile::operators) - all.begin();
+  if (index_ == all.size()) all.push_back({std::move(operators)});
+  PipelineProfile& pipeline = all[index_];
+  pipeline.morsels += morsels;
+  pipeline.workers = std::clamp<size_t>(morsels, pipeline.workers, context.pool->thread_count());
   start_ = std::chrono::steady_clock::now();
 }
 
 BranchRun::~BranchRun() {
-  if (query_) query_->pipelines[index_].elapsed = std::chrono::steady_clock::now() - start_;
+  if (query_) query_->pipelines[index_].elapsed += std::chrono::steady_clock::now() - start_;
 }
 
 }  // namespace swathe

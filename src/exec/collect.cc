@@ -48,10 +48,10 @@ class Collector final : public Sink {
 
 class BatchProducer final : public Producer {
  public:
-  explicit BatchProducer(std::vector<Batch> batches) : batches_(std::move(batches)) {
-    uint64_t rows = kMorselRows;
+  BatchProducer(std::vector<Batch> batches, uint64_t morsel_rows) : batches_(std::move(batches)) {
+    uint64_t rows = morsel_rows;
     for (size_t i = 0; i < batches_.size(); rows += batches_[i++].size) {
-      if (rows < kMorselRows) continue;
+      if (rows < morsel_rows) continue;
       starts_.push_back(i);
       rows = 0;
     }
@@ -113,8 +113,26 @@ Batch concatenate(std::vector<Batch> batches, const Tasks& tasks) {
   return all;
 }
 
+std::vector<Batch> join_small_batches(std::vector<Batch> batches, const RunContext& context) {
+  std::vector<Batch> joined;
+  for (size_t first = 0, last = 0; first < batches.size(); first = last) {
+    uint32_t rows = batches[last++].size;
+    while (last < batches.size() && rows + batches[last].size <= context.settings.batch_size) {
+      rows += batches[last++].size;
+    }
+    joined.push_back(last - first == 1
+                         ? std::move(batches[first])
+                         : concatenate(std::span(batches).subspan(first, last - first)));
+  }
+  return joined;
+}
+
+std::shared_ptr<const Producer> produce(std::vector<Batch> batches, uint64_t morsel_rows) {
+  return std::make_shared<BatchProducer>(std::move(batches), morsel_rows);
+}
+
 Pipeline pipeline_over(std::vector<Batch> batches, std::vector<Column> columns) {
-  return {{{std::make_shared<BatchProducer>(std::move(batches))}}, std::move(columns)};
+  return {{{produce(std::move(batches))}}, std::move(columns)};
 }
 
 }  // namespace swathe

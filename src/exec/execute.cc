@@ -2,6 +2,7 @@
 // for, such as a join's build side, so each later choice can rest on what was really seen.
 #include "exec/execute.h"
 
+#include <map>
 #include <utility>
 
 #include "exec/aggregate/aggregate.h"
@@ -9,6 +10,7 @@
 #include "exec/collect.h"
 #include "exec/expression_steps.h"
 #include "exec/join/join.h"
+#include "exec/recursion.h"
 #include "exec/scan/scan.h"
 #include "exec/sort/sort.h"
 #include "exec/unnest.h"
@@ -60,6 +62,12 @@ ColumnFacts facts_of(const Scan& scan) {
   };
 }
 
+bool has_limit(const Query& query) {
+  const auto limits = [](const PlanPtr& plan) { return any_node(*plan, &Plan::as<Limit>); };
+  return limits(query.root) || std::ranges::any_of(query.shared, limits) ||
+         std::ranges::any_of(query.init_plans, limits);
+}
+
 /// Puts a variable's value back at the end of a scope.
 template <class T>
 struct Restore {
@@ -68,6 +76,8 @@ struct Restore {
 
   ~Restore() { variable = value; }
 };
+
+using WorkingTables = std::map<uint32_t, std::shared_ptr<const Producer>>;
 
 class DiscardingSink final : public Sink {
   struct DiscardingLane final : Lane {
@@ -78,14 +88,15 @@ class DiscardingSink final : public Sink {
   std::unique_ptr<Lane> make_lane() override { return std::make_unique<DiscardingLane>(); }
 };
 
-class Executor {
+/// Lives as long as any recursion that it has opened, which opens its step later.
+class Executor : public std::enable_shared_from_this<Executor> {
  public:
-  Executor(const Query& query, RunContext context, QueryProfile* profile = nullptr)
-      : query_(query),
+  Executor(Query query, RunContext context, QueryProfile* profile = nullptr)
+      : query_(std::move(query)),
         context_(std::move(context)),
         profile_(profile),
-        shared_(query.shared.size()),
-        init_values_(query.init_plans.size()) {}
+        shared_(query_.shared.size()),
+        init_values_(query_.init_plans.size()) {}
 
   Pipeline open_exactly(const PlanPtr& plan) {
     Pipeline pipeline = open(plan, everything_of(*plan));
@@ -187,11 +198,17 @@ class Executor {
   }
 
   Pipeline open(const Join& join, const Plan& plan, const Demand& demand) {
-    const auto open_input = [this](const PlanPtr& input, const ColumnSet& needed,
-                                   const SidewaysFilters& sideways) {
+    return open_join(join, demanded(plan.columns(), demand), demand.sideways, opener(), context_);
+  }
+
+  Pipeline open(const AsOfJoin& join, const Plan& plan, const Demand& demand) {
+    return open_as_of_join(join, demanded(plan.columns(), demand), opener(), context_);
+  }
+
+  InputOpener opener() {
+    return [this](const PlanPtr& input, const ColumnSet& needed, const SidewaysFilters& sideways) {
       return open(input, {needed, sideways});
     };
-    return open_join(join, demanded(plan.columns(), demand), demand.sideways, open_input, context_);
   }
 
   Pipeline open(const Apply& /*apply*/, const Plan& /*plan*/, const Demand& /*demand*/) {
@@ -219,9 +236,24 @@ class Executor {
     return pipeline;
   }
 
-  template <class Node>
-  Pipeline open(const Node& /*node*/, const Plan& /*plan*/, const Demand& /*demand*/) {
-    throw SqlError(ErrorCode::kNotSupported, {}, "this operator is not supported");
+  Pipeline open(const Recursion& recursion, const Plan& /*plan*/, const Demand& /*demand*/) {
+    const auto open_step = [self = shared_from_this(), outer = working_tables_,
+                            recursion](std::shared_ptr<const Producer> working_table) {
+      WorkingTables& tables = self->working_tables_;
+      const Restore<WorkingTables> restore{tables, std::exchange(tables, outer)};
+      tables[recursion.id] = std::move(working_table);
+      return self->open_exactly(recursion.step);
+    };
+    auto rounds = stream_recursion(recursion, open_exactly(recursion.start), open_step, context_);
+    // A LIMIT may be all that ends the recursion. Otherwise all workers can take its rows.
+    if (has_limit(query_)) {
+      return {{{produce_lazily(std::move(rounds))}}, recursion.columns};
+    }
+    return pipeline_over(drain(*rounds, context_), recursion.columns);
+  }
+
+  Pipeline open(const WorkingTable& table, const Plan& /*plan*/, const Demand& /*demand*/) {
+    return {{{working_tables_.at(table.id)}}, table.columns};
   }
 
   Pipeline open(const Sort& sort, const Plan& plan, const Demand& demand) {
@@ -236,9 +268,7 @@ class Executor {
     std::vector<Column> columns = input.columns;
     const auto rows =
         limit_stream(stream_pipeline(std::move(input), context_), limit.offset, limit.count);
-    std::vector<Batch> batches;
-    while (const std::optional<Batch> batch = rows->next()) batches.push_back(own_strings(*batch));
-    return pipeline_over(std::move(batches), std::move(columns));
+    return pipeline_over(drain(*rows, context_), std::move(columns));
   }
 
   Pipeline open(const GroupLimit& limit, const Plan& plan, const Demand& demand) {
@@ -307,27 +337,29 @@ class Executor {
     }
   }
 
-  const Query& query_;
+  const Query query_;
   RunContext context_;
   QueryProfile* profile_;
   std::vector<std::optional<Pipeline>> shared_;
   std::vector<ExprPtr> init_values_;
+  WorkingTables working_tables_;  ///< Of the recursions whose steps are being opened.
 };
 
 }  // namespace
 
 std::unique_ptr<BatchStream> stream_query(const Query& query, const RunContext& context) {
-  return Executor(query, context).stream(query.root);
+  return std::make_shared<Executor>(query, context)->stream(query.root);
 }
 
 Pipeline open_query(const Query& query, const RunContext& context) {
-  return Executor(query, context).open_exactly(query.root);
+  return std::make_shared<Executor>(query, context)->open_exactly(query.root);
 }
 
 void profile_query(const Query& query, const RunContext& context, QueryProfile& profile) {
   const auto start = std::chrono::steady_clock::now();
   DiscardingSink sink;
-  run_pipeline(Executor(query, context, &profile).open_exactly(query.root), sink, context);
+  const auto executor = std::make_shared<Executor>(query, context, &profile);
+  run_pipeline(executor->open_exactly(query.root), sink, context);
   profile.elapsed = std::chrono::steady_clock::now() - start;
 }
 

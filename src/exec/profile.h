@@ -31,7 +31,7 @@ struct OperatorProfile {
   std::vector<std::string> notes;
 };
 
-/// One run of a branch.
+/// The runs of one branch.
 struct PipelineProfile {
   std::vector<const OperatorProfile*> operators;  ///< From the producer to the sink.
   uint64_t morsels = 0;

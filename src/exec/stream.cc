@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "exec/branch_lane.h"
+#include "exec/collect.h"
 #include "vector/reshape.h"
 
 namespace swathe {
@@ -216,7 +217,48 @@ class LimitStream final : public BatchStream {
   uint64_t count_;
 };
 
+class LazyProducer final : public Producer {
+ public:
+  explicit LazyProducer(std::unique_ptr<BatchStream> stream) : stream_(std::move(stream)) {}
+
+  size_t morsel_count() const override { return 1; }
+  std::unique_ptr<Lane> make_lane() const override { return std::make_unique<LazyLane>(*stream_); }
+
+ private:
+  struct LazyLane final : Lane {
+    explicit LazyLane(BatchStream& stream) : stream(stream) {}
+
+    void open(size_t /*morsel*/) override {}
+    bool next(Batch& out) override {
+      out = stream.next().value_or(Batch{});
+      return out.size != 0;
+    }
+
+    BatchStream& stream;
+  };
+
+  std::unique_ptr<BatchStream> stream_;
+};
+
 }  // namespace
+
+std::shared_ptr<const Producer> produce_lazily(std::unique_ptr<BatchStream> stream) {
+  return std::make_shared<LazyProducer>(std::move(stream));
+}
+
+std::vector<Batch> drain(BatchStream& stream, const RunContext& context) {
+  constexpr size_t kMostLooseBatches = 1024;
+  std::vector<Batch> batches, loose;
+  for (bool more = true; more;) {
+    const std::optional<Batch> batch = stream.next();
+    more = batch.has_value();
+    if (more) loose.push_back(own_strings(*batch));
+    if (more && loose.size() < kMostLooseBatches) continue;
+    std::ranges::move(join_small_batches(std::exchange(loose, {}), context),
+                      std::back_inserter(batches));
+  }
+  return batches;
+}
 
 std::unique_ptr<BatchStream> stream_pipeline(Pipeline pipeline, const RunContext& context) {
   return std::make_unique<PipelineStream>(std::move(pipeline), context);

@@ -94,6 +94,57 @@ class JoinOperator final : public OperatorFor<Join> {
   std::vector<Cell> right_matched_;
 };
 
+class AsOfOperator final : public OperatorFor<AsOfJoin> {
+  using OperatorFor::OperatorFor;
+
+  bool step() override {
+    if (!right_) right_ = run_.rows_of(*node_.right, outer_);
+    std::optional<Row> left = pull(node_.left);
+    if (!left) return false;
+    const Scope left_scope = scope_of(node_.left, *left);
+    const Row* nearest = nullptr;
+    Poison doubt;
+    for (const Row& right : *right_) {
+      const Scope pair{node_.right->columns(), right.cells, &left_scope};
+      const Cell match = both(matches(pair), exists(right));
+      doubt = either(doubt, match.poison);
+      if (match.value.is_true() && (!nearest || is_nearer(right, *nearest))) nearest = &right;
+    }
+    left->doubt = either(left->doubt, doubt);
+    if (nearest || node_.outer || doubt) {
+      emit(joined(*left, nearest ? *nearest : nulls_for(*node_.right)));
+    }
+    return true;
+  }
+
+  /// TRUE, FALSE or poison.
+  Cell matches(const Scope& pair) const {
+    const auto holds = [&](ColumnId left, ColumnId right, const auto& accepts) {
+      const Cell &a = pair.find(left), &b = pair.find(right);
+      if (a.is_null() || b.is_null()) return kFalse;
+      if (a.poison || b.poison) return Cell{.poison = either(a.poison, b.poison)};
+      return accepts(compare(a.value, b.value)) ? kTrue : kFalse;
+    };
+    Cell match = holds(node_.left_time, node_.right_time, [&](int order) {
+      return order == 0 ? !node_.strict : (order < 0) == node_.forward;
+    });
+    for (size_t i = 0; i < node_.left_keys.size(); ++i) {
+      match = both(match, holds(node_.left_keys[i], node_.right_keys[i], std::logical_not()));
+    }
+    return match;
+  }
+
+  /// Of equal times, the last wins, or looking forward, the first.
+  bool is_nearer(const Row& later, const Row& earlier) const {
+    const auto time = [&](const Row& row) {
+      return scope_of(node_.right, row).find(node_.right_time).value;
+    };
+    return (compare(time(later), time(earlier)) < 0) == node_.forward;
+  }
+
+  std::optional<std::vector<Row>> right_;
+};
+
 class ApplyOperator final : public OperatorFor<Apply> {
   using OperatorFor::OperatorFor;
 
@@ -135,6 +186,10 @@ class ApplyOperator final : public OperatorFor<Apply> {
 
 OperatorPtr make_join_operator(const Plan& plan, Run& run) {
   return std::make_unique<JoinOperator>(plan, run);
+}
+
+OperatorPtr make_as_of_operator(const Plan& plan, Run& run) {
+  return std::make_unique<AsOfOperator>(plan, run);
 }
 
 OperatorPtr make_apply_operator(const Plan& plan, Run& run) {

@@ -228,9 +228,8 @@ OperatorPtr make_operator(const Plan& plan, Run& run) {
   if (plan.as<Apply>()) return make_apply_operator(plan, run);
   if (plan.as<Window>()) return make_window_operator(plan, run);
   if (plan.as<Unnest>()) return make_unnest_operator(plan, run);
-  if (!plan.as<Aggregate>() && !plan.as<GroupingSets>()) {
-    throw SqlError(ErrorCode::kNotSupported, {}, "this operator is not supported");
-  }
+  if (plan.as<AsOfJoin>()) return make_as_of_operator(plan, run);
+  if (plan.as<Recursion>() || plan.as<WorkingTable>()) return make_recursion_operator(plan, run);
   return make_aggregate_operator(plan, run);
 }
 

@@ -53,6 +53,9 @@ class OperatorFor : public Operator {
 
 OperatorPtr make_operator(const Plan& plan, Run& run);
 OperatorPtr make_join_operator(const Plan& plan, Run& run);
+OperatorPtr make_as_of_operator(const Plan& plan, Run& run);
+/// For Recursion and WorkingTable.
+OperatorPtr make_recursion_operator(const Plan& plan, Run& run);
 OperatorPtr make_apply_operator(const Plan& plan, Run& run);
 /// For Aggregate and GroupingSets.
 OperatorPtr make_aggregate_operator(const Plan& plan, Run& run);

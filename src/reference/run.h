@@ -27,6 +27,7 @@ class Run {
   void check_cancellation() const { cancellation_.check(); }
 
   const std::vector<Row>& shared_rows(uint32_t index);
+  std::vector<Row>& working_table(uint32_t id) { return working_tables_[id]; }
 
  private:
   Cell call(const Expr& call, const Scope& scope);
@@ -41,6 +42,7 @@ class Run {
   bool under_try_ = false;
   std::map<uint32_t, Cell> init_values_;
   std::map<uint32_t, std::vector<Row>> shared_rows_;
+  std::map<uint32_t, std::vector<Row>> working_tables_;
 };
 
 /// Three-valued AND, or with `deciding` TRUE, OR. A deciding operand outweighs poison.

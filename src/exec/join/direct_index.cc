@@ -23,23 +23,6 @@ struct Ranks {
   }
 };
 
-bool is_ascending(const Vector& words, const RunContext& context) {
-  if (words.validity()) return false;
-  std::atomic<bool> ascending = true;
-  context.tasks().for_each_chunk(words.size() - 1, [&](RowRange chunk) {
-    if (!ascending) return;
-    const bool descends = dispatch_word(words.physical(), [&]<class T>() {
-      return vectorized([=, values = words.data<T>()] {
-        uint8_t any = 0;
-        for (size_t i = chunk.begin; i < chunk.end; ++i) any |= values[i] > values[i + 1];
-        return any != 0;
-      });
-    });
-    if (descends) ascending = false;
-  });
-  return ascending;
-}
-
 class DirectIndex final : public JoinIndex {
  public:
   DirectIndex(const Vector& words, const Range& range, bool with_rows, const RunContext& context)
@@ -48,7 +31,7 @@ class DirectIndex final : public JoinIndex {
     const uint32_t distinct = count_bits(context);
     gapless_ = distinct == range.span() + 1;
     const bool unique = distinct == words.size();
-    const bool ascending = is_ascending(words, context);
+    const bool ascending = is_ascending(words, Repeats::kAllowed, context);
     if (unique && ascending) return;
     first_rows_ = Array<uint32_t>(distinct);
     if (!unique) duplicates_ = Array<uint32_t>(words.size());

@@ -64,13 +64,6 @@ class HashIndex final : public JoinIndex {
     return matches;
   }
 
-  Array<uint8_t> contains(const Vector& words) const override {
-    const Matches matches = find(words);
-    const Array<uint8_t> found(words.size(), matches.size() == words.size());
-    for (const uint32_t row : matches.probe_rows) found[row] = 1;
-    return found;
-  }
-
   std::string_view name() const override { return "hash"; }
 
  private:

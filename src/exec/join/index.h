@@ -26,7 +26,7 @@ class JoinIndex {
   /// The first build row for each of `words` that has one.
   virtual Matches find(const Vector& words) const = 0;
   /// A mask of the `words` that have a build row.
-  virtual Array<uint8_t> contains(const Vector& words) const = 0;
+  virtual Array<uint8_t> contains(const Vector& words) const;
 
   /// The build side's words, if the index holds them as a set.
   virtual IntegerSetPtr word_set() const { return nullptr; }
@@ -40,6 +40,14 @@ class JoinIndex {
 std::unique_ptr<JoinIndex> make_direct_index(const Vector& words, const Range& range,
                                              bool with_rows, const RunContext& context);
 
+/// For words that ascend.
+std::unique_ptr<JoinIndex> make_merge_index(const Vector& words, const RunContext& context);
+
 std::unique_ptr<JoinIndex> make_hash_index(const Vector& words, const RunContext& context);
+
+enum class Repeats : uint8_t { kAllowed, kRefused };
+
+/// For one or more flat words. False if they have NULLs.
+bool is_ascending(const Vector& words, Repeats repeats, const RunContext& context);
 
 }  // namespace swathe

@@ -1,6 +1,8 @@
 #include "exec/join/join.h"
 
+#include "exec/collect.h"
 #include "exec/join/probe.h"
+#include "exec/join/probe_order.h"
 #include "vector/mask.h"
 #include "vector/reshape.h"
 
@@ -76,6 +78,13 @@ class JoinBuilder {
     if (join_.test) add_columns_read(*join_.test, pair_columns_);
   }
 
+  void match_only_nearest(const Inequality& inequality) {
+    plan_->nearest = true;
+    inequalities_.leading = {inequality};
+    add_columns_read(*inequality.probe, pair_columns_);
+    add_columns_read(*inequality.build, pair_columns_);
+  }
+
   Pipeline run(const SidewaysFilters& sideways) {
     const std::vector<Column> build_columns = build(pass_down(join_, false, sideways));
     const JoinTable& table = *plan_->table;
@@ -86,6 +95,12 @@ class JoinBuilder {
     plan_->key_positions = std::move(key_positions);
     plan_->output = locate(output_, pipeline.columns, build_columns);
     compile_conditions(pipeline.columns, build_columns);
+    if (suits_range_index()) {
+      plan_->ranges =
+          RangeIndex::make(table, inequalities_, build_columns, pipeline.columns, context_);
+    }
+    if (context_.profile && table.size() != 0) context_.profile->note(method());
+    if (join_.keys.empty() && !plan_->ranges) spread_nested_loop(pipeline);
     pipeline.add_step(make_probe_step(plan_), output_);
     if (has_remainder(join_.kind)) {
       plan_->matched = Array<uint8_t>(table.size(), 0);
@@ -122,20 +137,49 @@ class JoinBuilder {
   /// Returns the table's columns.
   std::vector<Column> build(const SidewaysFilters& sideways) {
     const auto [pipeline, key_positions] = open(join_.right, &JoinKey::right, sideways);
-    std::vector<bool> nulls_equal;
-    for (const JoinKey& key : join_.keys) nulls_equal.push_back(key.nulls_equal);
-    const bool with_rows = needs_build_rows(join_.kind, !join_.conditions.empty() || join_.test);
-    plan_->table = std::make_unique<JoinTable>(pipeline, key_positions, std::move(nulls_equal),
-                                               with_rows, context_);
+    JoinTable::Usage usage{
+        .with_rows = needs_build_rows(join_.kind, !join_.conditions.empty() || join_.test),
+        .probes_ascend = [&] {
+          return seems_ascending(*join_.left, *join_.keys[0].left, context_);
+        }};
+    for (const JoinKey& key : join_.keys) usage.nulls_equal.push_back(key.nulls_equal);
+    plan_->table = std::make_unique<JoinTable>(pipeline, key_positions, usage, context_);
     if (plan_->key_is_test && plan_->table->size() != 0) {
       const Vector& key = plan_->table->keys()[0];
       plan_->build_has_null =
           key.validity() && count_set({key.validity(), key.size()}) < key.size();
     }
-    if (context_.profile && plan_->table->size() != 0) {
-      context_.profile->note(fmt::format("{} table", plan_->table->index().name()));
-    }
     return pipeline.columns;
+  }
+
+  bool suits_range_index() const {
+    constexpr uint32_t kFewestRowsToSort = 4;
+    const JoinTable& table = *plan_->table;
+    if (inequalities_.leading.empty() || table.size() == 0) return false;
+    if (plan_->nearest) return true;
+    return join_.keys.empty() ? table.size() >= kFewestRowsToSort : table.has_crowded_keys();
+  }
+
+  std::string method() const {
+    if (join_.keys.empty()) return plan_->ranges ? "sorted ranges" : "nested loop";
+    const std::string_view index = plan_->table->index().name();
+    return fmt::format("{} {}{}", index, index == "merge" ? "join" : "table",
+                       plan_->ranges ? ", sorted ranges" : "");
+  }
+
+  /// A few probe rows would be one morsel, however many pairs they make.
+  void spread_nested_loop(Pipeline& probe) const {
+    constexpr uint64_t kPairsPerMorsel = 16 * kMorselRows;
+    const uint32_t build_rows = plan_->table->size();
+    if (build_rows < 256 || !is_short_scan(*join_.left)) return;
+    const auto morsel_rows = static_cast<uint32_t>(kPairsPerMorsel / build_rows + 1);
+    std::vector<Batch> pieces;
+    for (const Batch& batch : collect(probe, context_)) {
+      for (uint32_t begin = 0; begin < batch.size; begin += morsel_rows) {
+        pieces.push_back(slice(batch, begin, std::min(morsel_rows, batch.size - begin)));
+      }
+    }
+    probe.branches = {{produce(std::move(pieces), morsel_rows)}};
   }
 
   SidewaysFilters with_own_filters(SidewaysFilters filters) const {
@@ -179,6 +223,7 @@ class JoinBuilder {
   const InputOpener& open_input_;
   const RunContext& context_;
   ColumnSet pair_columns_;  ///< What the conditions and the test read.
+  Inequalities inequalities_ = find_inequalities(join_);
   std::shared_ptr<ProbePlan> plan_ = std::make_shared<ProbePlan>();
 };
 
@@ -187,6 +232,20 @@ class JoinBuilder {
 Pipeline open_join(Join join, std::vector<Column> output, const SidewaysFilters& sideways,
                    const InputOpener& open_input, const RunContext& context) {
   return JoinBuilder(std::move(join), std::move(output), open_input, context).run(sideways);
+}
+
+Pipeline open_as_of_join(const AsOfJoin& as_of, std::vector<Column> output,
+                         const InputOpener& open_input, const RunContext& context) {
+  const auto left = [&](ColumnId id) { return make_column(*find_column(*as_of.left, id)); };
+  const auto right = [&](ColumnId id) { return make_column(*find_column(*as_of.right, id)); };
+  Join join{as_of.outer ? JoinKind::kLeft : JoinKind::kInner, as_of.left, as_of.right};
+  for (size_t i = 0; i < as_of.left_keys.size(); ++i) {
+    join.keys.push_back({left(as_of.left_keys[i]), right(as_of.right_keys[i])});
+  }
+  JoinBuilder builder(std::move(join), std::move(output), open_input, context);
+  builder.match_only_nearest(
+      {left(as_of.left_time), right(as_of.right_time), !as_of.forward, as_of.strict});
+  return builder.run({});
 }
 
 }  // namespace swathe

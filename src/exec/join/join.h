@@ -1,5 +1,6 @@
 // Joins of every kind. The right input is built into a table, and the left one streams past it.
-// With no keys all build rows share one word, which makes it a nested loop.
+// With no keys all build rows share one word, which makes it a nested loop unless an inequality
+// narrows them down.
 #pragma once
 
 #include "exec/sideways_filter.h"
@@ -14,5 +15,7 @@ using InputOpener = std::function<Pipeline(const PlanPtr& input, const ColumnSet
 /// Runs the build side. `output` is some of the join's columns, and `sideways` are filters on them.
 Pipeline open_join(Join join, std::vector<Column> output, const SidewaysFilters& sideways,
                    const InputOpener& open_input, const RunContext& context);
+Pipeline open_as_of_join(const AsOfJoin& join, std::vector<Column> output,
+                         const InputOpener& open_input, const RunContext& context);
 
 }  // namespace swathe

@@ -1,5 +1,6 @@
 #include "exec/join/probe.h"
 
+#include <numeric>
 #include <utility>
 
 #include "vector/key.h"
@@ -31,7 +32,13 @@ Matches keep_pairs(const Matches& pairs, Mask mask) {
 
 class ProbeLane final : public Step::Lane {
  public:
-  explicit ProbeLane(const ProbePlan& plan) : plan_(plan), table_(*plan.table) {
+  explicit ProbeLane(const ProbePlan& plan)
+      : plan_(plan),
+        table_(*plan.table),
+        one_match_settles_(plan.nearest ||
+                           (tracks_probe_rows(plan.kind) && !outputs_pairs(plan.kind))),
+        goes_by_runs_(plan.key_positions.empty() && !plan.ranges && table_.size() >= kShortestRun) {
+    if (plan.ranges) ranges_.emplace(*plan.ranges, plan.nearest);
     if (plan.conditions) conditions_.emplace(plan.conditions);
     if (plan.test) test_.emplace(plan.test);
   }
@@ -42,7 +49,7 @@ class ProbeLane final : public Step::Lane {
     firsts_ = {};
     cursor_ = 0;
     tail_is_due_ = tracks_probe_rows(plan_.kind);
-    if (tail_is_due_) matched_ = Array<uint8_t>(input_.size, 0);
+    if (tail_is_due_ || plan_.nearest) matched_ = Array<uint8_t>(input_.size, 0);
     if (plan_.test) unknown_ = Array<uint8_t>(input_.size, 0);
     if (table_.size() == 0) return;
     const Vector words = table_.coder().encode(keys_, input_.size);
@@ -52,6 +59,7 @@ class ProbeLane final : public Step::Lane {
       return;
     }
     firsts_ = table_.index().find(words);
+    if (ranges_) return ranges_->start(input_, std::exchange(firsts_, {}));
     if (firsts_.size() != 0 && table_.index().duplicates() && !has_conditions &&
         !outputs_pairs(plan_.kind)) {
       settle_by_first_rows();
@@ -59,7 +67,7 @@ class ProbeLane final : public Step::Lane {
   }
 
   bool next(Batch& out) override {
-    if (cursor_ < firsts_.size()) {
+    if (ranges_ ? !ranges_->is_done() : cursor_ < firsts_.size()) {
       const Matches pairs = keep_matching(next_candidates());
       record(pairs);
       out = outputs_pairs(plan_.kind) && pairs.size() != 0 ? combine(pairs, plan_.output) : Batch{};
@@ -73,14 +81,19 @@ class ProbeLane final : public Step::Lane {
   }
 
  private:
+  static constexpr uint32_t kShortestRun = 128;
+
   /// About a batch of pairs with equal words.
   Matches next_candidates() {
+    if (ranges_) {
+      return ranges_->next(plan_.batch_size, one_match_settles_ ? matched_.data() : nullptr);
+    }
+    if (goes_by_runs_) return next_run();
     const uint32_t* duplicates = table_.index().duplicates();
     if (!duplicates) {
       cursor_ = firsts_.size();
       return firsts_;
     }
-    const bool one_match_settles = tail_is_due_ && !outputs_pairs(plan_.kind);
     const uint32_t capacity = plan_.batch_size;
     Matches pairs{Selection(capacity), Selection(capacity)};
     uint32_t* probe_rows = pairs.probe_rows.data();
@@ -88,7 +101,7 @@ class ProbeLane final : public Step::Lane {
     uint32_t size = 0;
     for (; cursor_ < firsts_.size(); ++cursor_) {
       const uint32_t probe_row = firsts_.probe_row(cursor_);
-      if (one_match_settles && matched_[probe_row]) continue;
+      if (one_match_settles_ && matched_[probe_row]) continue;
       uint32_t row = firsts_.build_rows[cursor_];
       for (; row != kNoRow && size < capacity; row = duplicates[row]) {
         probe_rows[size] = probe_row;
@@ -100,6 +113,18 @@ class ProbeLane final : public Step::Lane {
     }
     pairs.probe_rows.resize(size);
     pairs.build_rows.resize(size);
+    return pairs;
+  }
+
+  /// A nested loop pairs one probe row with consecutive build rows, so nothing has to be gathered.
+  Matches next_run() {
+    const uint32_t probe_row = firsts_.probe_row(cursor_), first = firsts_.build_rows[cursor_];
+    const bool settled = one_match_settles_ && matched_[probe_row];
+    const uint32_t size = settled ? 0 : std::min(plan_.batch_size, table_.size() - first);
+    const Matches pairs{Selection(size, probe_row), Selection(size)};
+    std::iota(pairs.build_rows.begin(), pairs.build_rows.end(), first);
+    firsts_.build_rows[cursor_] += size;
+    cursor_ += settled || first + size == table_.size();
     return pairs;
   }
 
@@ -156,7 +181,7 @@ class ProbeLane final : public Step::Lane {
   }
 
   void record(const Matches& pairs) {
-    if (tail_is_due_) {
+    if (tail_is_due_ || plan_.nearest) {
       for (uint32_t i = 0; i < pairs.size(); ++i) matched_[pairs.probe_row(i)] = 1;
     }
     if (plan_.matched.empty()) return;
@@ -170,10 +195,17 @@ class ProbeLane final : public Step::Lane {
   Batch combine(const Matches& pairs, std::span<const JoinColumn> columns) const {
     Batch batch{pairs.size()};
     batch.columns.reserve(columns.size());
-    for (const JoinColumn& column : columns) {
-      batch.columns.push_back(column.side == Side::kProbe
-                                  ? fetch_probe(input_.columns[column.position], pairs)
-                                  : table_.fetch(column.position, pairs.build_rows));
+    const uint32_t first = pairs.build_rows[0];
+    const bool is_run = goes_by_runs_ && pairs.build_rows[batch.size - 1] - first + 1 == batch.size;
+    for (const auto& [side, position, type] : columns) {
+      if (side == Side::kProbe) {
+        const Vector& column = input_.columns[position];
+        batch.columns.push_back(is_run ? column.repeat(pairs.probe_row(0), batch.size)
+                                       : fetch_probe(column, pairs));
+      } else {
+        batch.columns.push_back(is_run ? table_.rows().columns[position].slice(first, batch.size)
+                                       : table_.fetch(position, pairs.build_rows));
+      }
     }
     return batch;
   }
@@ -211,6 +243,9 @@ class ProbeLane final : public Step::Lane {
 
   const ProbePlan& plan_;
   const JoinTable& table_;
+  const bool one_match_settles_;
+  const bool goes_by_runs_;
+  std::optional<RangeCursor> ranges_;
   std::optional<Evaluator> conditions_;
   std::optional<Evaluator> test_;
 

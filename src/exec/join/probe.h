@@ -3,7 +3,7 @@
 #pragma once
 
 #include "exec/expression_steps.h"
-#include "exec/join/table.h"
+#include "exec/join/range_index.h"
 
 namespace swathe {
 
@@ -23,8 +23,12 @@ struct ProbePlan {
   std::vector<size_t> key_positions;  ///< In the probe batches.
   std::vector<JoinColumn> output;
 
-  std::vector<JoinColumn>
-      pair_columns;  ///< The input of both programs, either of which may be null.
+  /// If set, it narrows the candidates that the table gives.
+  std::unique_ptr<const RangeIndex> ranges;
+  bool nearest = false;  ///< A probe row is paired with its nearest match in `ranges` alone.
+
+  /// The input of both programs, either of which may be null.
+  std::vector<JoinColumn> pair_columns;
   ProgramPtr conditions;
   ProgramPtr test;
   /// The only key is the two sides of an IN, so a miss gives NULL if a NULL is involved.

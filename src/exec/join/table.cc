@@ -12,7 +12,7 @@ constexpr uint32_t kMostDictionaryRows = 1 << 17;
 }  // namespace
 
 JoinTable::JoinTable(const Pipeline& input, std::span<const size_t> key_positions,
-                     std::vector<bool> nulls_equal, bool with_rows, const RunContext& context) {
+                     const Usage& usage, const RunContext& context) {
   rows_ = concatenate(collect(input, context), context.tasks());
   if (rows_.size == 0) return;
   for (Vector& column : rows_.columns) {
@@ -22,12 +22,33 @@ JoinTable::JoinTable(const Pipeline& input, std::span<const size_t> key_position
     dictionaries_.push_back(as_codes ? std::make_shared<const Vector>(column) : nullptr);
   }
   for (const size_t position : key_positions) keys_.push_back(rows_.columns[position]);
-  coder_.emplace(keys_, std::move(nulls_equal));
+  coder_.emplace(keys_, usage.nulls_equal);
   const Vector words = encode_keys(context);
   const Range range = coder_->is_exact() ? measure_range(words, context) : Range{};
-  index_ = KeyBitmap::suits(range, size(), context.settings)
-               ? make_direct_index(words, range, with_rows || !coder_->is_exact(), context)
-               : make_hash_index(words, context);
+  if (KeyBitmap::suits(range, size(), context.settings)) {
+    index_ = make_direct_index(words, range, usage.with_rows || !coder_->is_exact(), context);
+  } else if (context.settings.direct_addressing && coder_->is_identity() &&
+             is_ascending(words, Repeats::kAllowed, context) && usage.probes_ascend()) {
+    index_ = make_merge_index(words, context);
+  } else {
+    index_ = make_hash_index(words, context);
+  }
+}
+
+bool JoinTable::has_crowded_keys() const {
+  constexpr uint32_t kSamples = 64, kLongChain = 64;
+  const uint32_t* duplicates = index_->duplicates();
+  if (!duplicates) return false;
+  const Selection rows(kSamples);
+  for (uint32_t i = 0; i < kSamples; ++i) rows[i] = uint64_t{size()} * i / kSamples;
+  const Batch keys = gather({size(), keys_}, rows);
+  const Matches firsts = index_->find(coder_->encode(keys.columns, kSamples));
+  uint32_t long_chains = 0;
+  for (uint32_t row : firsts.build_rows) {
+    for (uint32_t i = 1; i < kLongChain && row != kNoRow; ++i) row = duplicates[row];
+    long_chains += row != kNoRow;
+  }
+  return long_chains >= kSamples / 8;
 }
 
 Vector JoinTable::encode_keys(const RunContext& context) const {

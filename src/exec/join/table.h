@@ -10,10 +10,15 @@ namespace swathe {
 
 class JoinTable {
  public:
-  /// Runs `input`, whose columns at `key_positions` are the keys. Unless `with_rows`, the table
-  /// only has to say whether a key is present.
-  JoinTable(const Pipeline& input, std::span<const size_t> key_positions,
-            std::vector<bool> nulls_equal, bool with_rows, const RunContext& context);
+  struct Usage {
+    std::vector<bool> nulls_equal;  ///< By key.
+    bool with_rows;                 ///< Otherwise it only has to say whether a key is present.
+    std::function<bool()> probes_ascend;
+  };
+
+  /// Runs `input`, whose columns at `key_positions` are the keys.
+  JoinTable(const Pipeline& input, std::span<const size_t> key_positions, const Usage& usage,
+            const RunContext& context);
 
   uint32_t size() const { return rows_.size; }
 
@@ -24,6 +29,8 @@ class JoinTable {
   const JoinKeyCoder& coder() const { return *coder_; }
   const JoinIndex& index() const { return *index_; }
 
+  /// True if, going by a sample, a row usually shares its key with many others.
+  bool has_crowded_keys() const;
   /// Some rows of one column.
   Vector fetch(size_t column, const Selection& rows) const;
   /// One integer key, for a sideways filter. Null if its values are too wide.
