@@ -14,9 +14,9 @@ CONCURRENT_LAYERS := memory schedule storage api
 # Python packages by purpose. Their versions are in scripts/python-versions.txt.
 packages.build := nanobind pyarrow
 packages.data := tpcgen-cli
-packages.test := duckdb numpy pandas polars psutil pytest
+packages.test := duckdb numpy pandas polars psutil psycopg pytest
 packages.lint := mypy ruff
-packages.bench := chdb datafusion duckdb polars psutil tableauhyperapi
+packages.bench := chdb datafusion duckdb numpy polars psutil tableauhyperapi
 installed = $(1:%=.venv/%.installed)
 
 .PHONY: build demo test bench lint format tsan fuzz clean help system-packages

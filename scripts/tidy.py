@@ -1,7 +1,8 @@
 """Runs clang-tidy on the sources of a finished build that are new or have changed.
 
-A source counts as unchanged if it has passed before with the same text, headers, flags and checks.
-Passes are remembered in the user's cache folder, so that all checkouts share them.
+A file counts as unchanged if it has passed before with the same text and checks. A changed header
+is checked through one source that includes it. Passes are remembered beside ccache's objects, so
+that all checkouts share them.
 """
 
 import argparse
@@ -16,7 +17,6 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
 BUILD = ROOT / "build" / "release"
-PASSES = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "swathe" / "tidy"
 TIDY = "clang-tidy-19"
 
 
@@ -25,33 +25,52 @@ def output_of(*command: str) -> str:
 
 
 @cache
-def digest_of(path: Path) -> str:
-    return hashlib.sha256(path.read_bytes().replace(bytes(ROOT), b"")).hexdigest()
+def passes() -> Path:
+    folder = Path(output_of("ccache", "--get-config", "cache_dir").strip()) / "swathe-tidy"
+    folder.mkdir(parents=True, exist_ok=True)
+    return folder
 
 
+@cache
+def record_of(path: Path) -> Path:
+    """Exists once this text has passed these checks."""
+    content = TIDY.encode() + (ROOT / ".clang-tidy").read_bytes() + path.read_bytes()
+    return passes() / hashlib.sha256(content).hexdigest()
+
+
+@cache
 def is_ours(path: Path) -> bool:
-    return path.is_relative_to(ROOT) and not path.is_relative_to(ROOT / ".venv")
+    return path.is_relative_to(ROOT) and path.relative_to(ROOT).parts[0] not in {".venv", "build"}
 
 
-def fingerprint(command: str) -> str:
-    """Covers a compile command, and all of the project's files that it read."""
+def files_read(command: str) -> set[Path]:
     words = command.split()
     listing = output_of("ninja", "-t", "deps", words[words.index("-o") + 1]).splitlines()
-    inputs = [Path(os.path.normpath(BUILD / line.strip())) for line in listing[1:] if line]
+    inputs = {Path(os.path.normpath(BUILD / line.strip())) for line in listing[1:] if line}
     if not inputs:
         sys.exit(f"Build every target first. {listing[0]}")
-    parts = [digest_of(path) for path in [ROOT / ".clang-tidy", *inputs] if is_ours(path)]
-    parts += [TIDY, command.replace(str(ROOT), "")]
-    return hashlib.sha256("\n".join(parts).encode()).hexdigest()
+    return set(filter(is_ours, inputs))
 
 
-def check(source: str, record: Path) -> bool:
+def choose_sources(inputs: dict[Path, set[Path]]) -> list[Path]:
+    chosen = [source for source in inputs if not record_of(source).exists()]
+    covered = set[Path]().union(*(inputs[source] for source in chosen))
+    for source, files in inputs.items():
+        if not all(record_of(path).exists() for path in files - covered):
+            chosen.append(source)
+            covered |= files
+    return chosen
+
+
+def check(source: Path, files: set[Path]) -> bool:
+    records = list(map(record_of, files))
     run = subprocess.run([TIDY, "-p", BUILD, "--quiet", source], capture_output=True, text=True)
-    if run.returncode == 0:
-        record.touch()
-    else:
+    if run.returncode != 0:
         print(run.stdout or run.stderr, flush=True)
-    return run.returncode == 0
+        return False
+    for record in records:
+        record.touch()
+    return True
 
 
 def main() -> int:
@@ -60,18 +79,16 @@ def main() -> int:
     parser.add_argument("paths", nargs="*", type=Path, default=[ROOT], help="files or folders")
     args = parser.parse_args()
 
-    records = {}
+    inputs = {}
     for entry in json.loads((BUILD / "compile_commands.json").read_text()):
         source = Path(entry["file"])
-        wanted = any(source.is_relative_to(path.resolve()) for path in args.paths)
-        if wanted and is_ours(source) and not source.is_relative_to(BUILD):
-            records[entry["file"]] = PASSES / fingerprint(entry["command"])
-    pending = {source: record for source, record in records.items() if not record.exists()}
+        if is_ours(source) and any(source.is_relative_to(path.resolve()) for path in args.paths):
+            inputs[source] = files_read(entry["command"])
+    sources = choose_sources(inputs)
 
-    PASSES.mkdir(parents=True, exist_ok=True)
-    print(f"clang-tidy: checking {len(pending)} of {len(records)} files", flush=True)
+    print(f"clang-tidy: checking {len(sources)} of {len(inputs)} sources", flush=True)
     with ThreadPoolExecutor(args.jobs) as pool:
-        passed = list(pool.map(check, pending, pending.values()))
+        passed = list(pool.map(check, sources, map(inputs.__getitem__, sources)))
     return 0 if all(passed) else 1
 
 

@@ -57,7 +57,7 @@ def test_operators_have_their_rows_and_pipelines(con):
     assert 250_000 <= found["Scan t"]["rows"] < 400_000
     assert found["Scan t"]["notes"] == ["splits skipped"]
     probe = profile["pipelines"][found["Scan t"]["pipelines"][0] - 1]
-    assert probe["operators"] == ["Scan t", "Filter", "Join", "Aggregate"]
+    assert probe["operators"] == ["Scan t", "Filter", "Join", "Project", "Aggregate"]
     assert (probe["workers"], probe["device"]) == (2, "cpu")
     assert 0 < sum(node["time_ns"] for node in found.values()) <= 3 * profile["elapsed_ns"]
     assert not calls(profile)
@@ -95,7 +95,7 @@ def test_text(con):
         r"rows: 124999 \(estimated \d+\), time: [\d.]+.s, peak memory: .* on cpu", text
     )
     assert re.search(r"plus \[cpu time: [\d.]+.s, rows: 2\] -> DECIMAL\(38,0\) \[#\d\]", text)
-    assert "Pipeline 2: Scan t -> Filter -> Join -> Aggregate" in text
+    assert "Pipeline 2: Scan t -> Filter -> Join -> Project -> Aggregate" in text
 
 
 def test_an_input_that_was_not_needed_says_so(con):

@@ -173,8 +173,14 @@ class JoinBuilder {
     const uint32_t build_rows = plan_->table->size();
     if (build_rows < 256 || !is_short_scan(*join_.left)) return;
     const auto morsel_rows = static_cast<uint32_t>(kPairsPerMorsel / build_rows + 1);
-    std::vector<Batch> pieces;
-    for (const Batch& batch : collect(probe, context_)) {
+    std::vector<Batch> batches, pieces;
+    try {
+      batches = collect(probe, context_);
+    } catch (const SqlError& error) {
+      if (!error.is_data_error()) throw;
+      return;  // A LIMIT may stop the scan before that row.
+    }
+    for (const Batch& batch : batches) {
       for (uint32_t begin = 0; begin < batch.size; begin += morsel_rows) {
         pieces.push_back(slice(batch, begin, std::min(morsel_rows, batch.size - begin)));
       }

@@ -58,7 +58,7 @@ class ProbeLane final : public Step::Lane {
       matched_ = table_.index().contains(words);
       return;
     }
-    firsts_ = table_.index().find(words);
+    firsts_ = goes_by_runs_ ? Matches{{}, Selection(input_.size, 0)} : table_.index().find(words);
     if (ranges_) return ranges_->start(input_, std::exchange(firsts_, {}));
     if (firsts_.size() != 0 && table_.index().duplicates() && !has_conditions &&
         !outputs_pairs(plan_.kind)) {

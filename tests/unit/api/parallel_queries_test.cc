@@ -34,6 +34,12 @@ constexpr Check kChecks[] = {
      500},
     {"MarkJoin", "SELECT count(*) FROM fact WHERE k = 1 OR sparse IN (SELECT sparse FROM half)",
      kRows / 2 + 4},
+    {"RangeJoin", "SELECT count(*) FROM fact f JOIN half h ON f.k BETWEEN h.k AND h.k + 1", kRows},
+    {"AsOfJoin", "SELECT count(*) FROM fact f ASOF JOIN half h ON f.k >= h.k", kRows},
+    {"Recursion",
+     "WITH RECURSIVE r(k, n) AS (SELECT k, 1 FROM fact UNION ALL "
+     "SELECT k, n + 1 FROM r JOIN half USING (k) WHERE n < 3) SELECT count(*) FROM r",
+     2 * kRows},
     {"FewGroups", "SELECT max(n) FROM (SELECT count(*) AS n FROM fact GROUP BY color) g",
      kRows / 10},
     {"DirectGroups", "SELECT count(*) FROM (SELECT k FROM fact GROUP BY k HAVING count(*) = 4) g",
