@@ -24,6 +24,12 @@ Type Type::nanoseconds(TypeId id) {
   return type;
 }
 
+Type Type::jsonb() {
+  Type type(TypeId::kJson);
+  type.normalized_ = true;
+  return type;
+}
+
 Type Type::list(Type element) {
   Type type = structure({{"item", std::move(element)}});
   type.id_ = TypeId::kList;
@@ -84,7 +90,7 @@ std::string Type::to_string() const {
     case TypeId::kDouble: return "DOUBLE";
     case TypeId::kText: return "TEXT";
     case TypeId::kBytea: return "BYTEA";
-    case TypeId::kJson: return "JSON";
+    case TypeId::kJson: return normalized_ ? "JSONB" : "JSON";
     case TypeId::kInterval: return "INTERVAL";
     case TypeId::kMap: {
       const std::span<const Field> entry = fields()[0].type.fields();
@@ -105,7 +111,7 @@ std::string Type::to_string() const {
 
 bool Type::operator==(const Type& other) const {
   return id_ == other.id_ && precision_ == other.precision_ && scale_ == other.scale_ &&
-         std::ranges::equal(fields(), other.fields());
+         normalized_ == other.normalized_ && std::ranges::equal(fields(), other.fields());
 }
 
 }  // namespace swathe

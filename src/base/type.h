@@ -45,6 +45,8 @@ class Type {
   static Type decimal(int precision, int scale);
   /// A time or timestamp that counts nanoseconds, as some files' do.
   static Type nanoseconds(TypeId id);
+  /// JSON whose text is in the one form that PostgreSQL prints a jsonb in.
+  static Type jsonb();
   static Type list(Type element);
   static Type map(Type key, Type value);
   static Type structure(std::vector<Field> fields);
@@ -72,6 +74,7 @@ class Type {
   TypeId id_;
   uint8_t precision_ = 0;
   uint8_t scale_ = 0;
+  bool normalized_ = false;  ///< Tells JSONB from JSON.
   std::shared_ptr<const std::vector<Field>> fields_;
 };
 
