@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "base/names.h"
+#include "functions/aggregate_folds.h"
 #include "vector/reshape.h"
 
 namespace swathe {
@@ -157,14 +158,16 @@ std::optional<AggregateFunction> resolve(const std::string& name, std::span<cons
 
 }  // namespace
 
-Vector fold_input(FoldInput input, const Vector& argument) {
+Vector fold_input(FoldInput input, std::span<const Vector> arguments, size_t /*strict*/,
+                  int64_t /*first_position*/) {
+  const Vector& argument = arguments[0];
   switch (input) {
     case FoldInput::kValue: return argument;
     case FoldInput::kOne: return constant_like(argument, 1);
     case FoldInput::kLowHalf: return half_of(argument, false);
     case FoldInput::kHighHalf: return half_of(argument, true);
+    default: SWATHE_UNREACHABLE();
   }
-  SWATHE_UNREACHABLE();
 }
 
 Value AggregateFunction::empty_result() const {
@@ -180,12 +183,24 @@ bool AggregateFunction::can_fail(const Range& argument, double rows) const {
   return largest * rows >= 0.99 * static_cast<double>(result.range().max);
 }
 
+bool AggregateFunction::picks_an_argument() const {
+  return folds[0].input == FoldInput::kValue &&
+         (folds[0].fold == Fold::kMin || folds[0].fold == Fold::kMax);
+}
+
+bool AggregateFunction::ignores_duplicates() const { return picks_an_argument(); }
+bool AggregateFunction::is_repeatable() const { return folds.back().fold != Fold::kFloatSum; }
+bool AggregateFunction::collects() const { return folds[0].fold == Fold::kCollect; }
+
+std::vector<std::string> aggregate_names() { return {std::begin(kNames), std::end(kNames)}; }
+
 bool is_aggregate_name(std::string_view name) {
   return std::ranges::any_of(kNames,
                              [&](std::string_view known) { return same_name(known, name); });
 }
 
-AggregatePtr resolve_aggregate(std::string_view name, std::span<const Type> arguments, Span span) {
+AggregatePtr resolve_aggregate(std::string_view name, std::span<const Type> arguments, Span span,
+                               AggregateClause /*clause*/) {
   if (is_aggregate_name(name)) {
     if (auto function = resolve(fold_case(name), arguments)) {
       return std::make_shared<const AggregateFunction>(std::move(*function));

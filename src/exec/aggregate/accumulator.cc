@@ -269,8 +269,8 @@ std::unique_ptr<Accumulator> make_accumulator(Fold fold, const Type& type) {
     case Fold::kFloatSum: return std::make_unique<FloatSum>();
     case Fold::kMin: return make_extreme<MinFold>(physical_for(type));
     case Fold::kMax: return make_extreme<MaxFold>(physical_for(type));
+    default: SWATHE_UNREACHABLE();
   }
-  SWATHE_UNREACHABLE();
 }
 
 }  // namespace swathe

@@ -1,7 +1,7 @@
 // The state of one fold for every group. For one thread.
 #pragma once
 
-#include "functions/aggregate.h"
+#include "functions/aggregate_folds.h"
 
 namespace swathe {
 

@@ -92,7 +92,7 @@ void derive_columns(Pipeline& pipeline, const std::vector<Derivation>& derivatio
     Batch derived{batch.size};
     derived.columns.reserve(derivations.size());
     for (const auto& [position, input] : derivations) {
-      derived.columns.push_back(fold_input(input, batch.columns[position]));
+      derived.columns.push_back(fold_input(input, {&batch.columns[position], 1}, 1, 0));
     }
     return derived;
   };
