@@ -34,7 +34,6 @@ bool forbids_null(const ast::Constraints& constraints) {
       case kCheck: unsupported(constraint.span, "CHECK");
       case kPrimaryKey: unsupported(constraint.span, "PRIMARY KEY");
       case kUnique: unsupported(constraint.span, "UNIQUE");
-      case kForeignKey: unsupported(constraint.span, "a foreign key");
       case kNull:
       case kNotNull:
         if (constraint.kind == constraints[0].kind) break;
@@ -167,7 +166,8 @@ struct StatementBinder {
 
   BoundStatement operator()(const ast::Insert& insert) const {
     if (!insert.returning.empty()) unsupported(insert.returning[0].expr->span, "RETURNING");
-    const ast::Name& name = unqualified(insert.path);
+    if (insert.by_name || insert.on_conflict) unsupported(span, "this INSERT");
+    const ast::Name& name = unqualified(std::get<ast::TableName>(insert.table->node).path);
     const CatalogEntry& table = find_entry(context, name);
     if (table.kind != CatalogEntry::Kind::kTable) {
       throw SqlError(ErrorCode::kWrongObjectType, name.span,
@@ -186,12 +186,14 @@ struct StatementBinder {
     return BoundInsert{table.name, finish_query(context, plan), name.span};
   }
 
+  BoundStatement operator()(const auto&) const { unsupported(span, "this statement"); }
   BoundStatement operator()(const ast::Update&) const { unsupported(span, "UPDATE"); }
   BoundStatement operator()(const ast::Delete&) const { unsupported(span, "DELETE"); }
 
   BoundStatement operator()(const ast::Drop& drop) const {
-    if (drop.cascade) unsupported(span, "DROP with CASCADE");
-    BoundDrop bound{.view = drop.view, .if_exists = drop.if_exists};
+    if (drop.dependents == ast::Drop::Dependents::kCascade) unsupported(span, "DROP with CASCADE");
+    if (drop.object == ast::Drop::Object::kIndex) unsupported(span, "DROP INDEX");
+    BoundDrop bound{.view = drop.object == ast::Drop::Object::kView, .if_exists = drop.if_exists};
     for (const ast::Names& path : drop.paths) bound.names.push_back(unqualified(path).text);
     bound.span = {drop.paths[0][0].span.begin, drop.paths.back().back().span.end};
     return bound;

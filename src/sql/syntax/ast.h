@@ -384,19 +384,14 @@ struct Query {
 // Statements.
 
 struct Constraint {
-  enum class Kind : uint8_t {
-    kNull,
-    kNotNull,
-    kDefault,
-    kCheck,
-    kPrimaryKey,
-    kUnique,
-    kForeignKey
-  };
+  enum class Kind : uint8_t { kNull, kNotNull, kDefault, kCheck, kPrimaryKey, kUnique };
   Span span;
   Kind kind;
   const Expr* expr = nullptr;  ///< kDefault and kCheck.
-  Names columns;               ///< Of a constraint on the table.
+  std::string sql;             ///< The text of `expr`.
+  Names columns;               ///< Of a key that is not part of a column's definition.
+  bool nulls_equal = false;    ///< NULLS NOT DISTINCT.
+  const Name* name = nullptr;
 };
 
 using Constraints = std::vector<Constraint>;
@@ -422,6 +417,7 @@ struct CreateTable {
   Creation creation;
   TableElements elements;
   const Query* query = nullptr;
+  bool with_data = true;
 };
 
 struct CreateView {
@@ -431,16 +427,76 @@ struct CreateView {
   std::string sql;  ///< The query's text.
 };
 
-struct Insert {
+struct CreateIndex {
+  bool unique;
+  bool if_not_exists;
+  const Name* name;
+  Names table;
+  OrderBy keys;
+  bool nulls_equal;
+  const Expr* where;
+};
+
+/// One action of ALTER TABLE.
+struct Alteration {
+  enum class Kind : uint8_t {
+    kAddColumn,
+    kDropColumn,
+    kRenameColumn,
+    kSetType,
+    kSetColumnConstraint,  ///< Also DROP NOT NULL, as NULL, and DROP DEFAULT, without an
+                           ///< expression.
+    kAddConstraint,
+    kDropConstraint,
+    kRename,
+  };
+  Kind kind;
+  Name name;                 ///< Of the column or the constraint.
+  bool if_possible = false;  ///< IF EXISTS or IF NOT EXISTS.
+  const TypeName* type = nullptr;
+  Constraints constraints;
+  const Expr* conversion = nullptr;  ///< USING.
+  const Name* new_name = nullptr;
+};
+
+struct Alter {
+  bool view;
+  bool if_exists;
   Names path;
+  std::vector<Alteration> actions;
+};
+
+/// `a = value`, or `(a, b) = row`.
+struct Assignment {
   Names columns;
-  const Query* query;  ///< Null for DEFAULT VALUES.
+  bool is_row;
+  const Expr* value;
+};
+
+using Assignments = std::vector<Assignment>;
+
+struct OnConflict {
+  enum class Action : uint8_t { kNothing, kUpdate, kReplace };
+  Span span;
+  Names columns;
+  const Name* constraint = nullptr;
+  Action action = Action::kNothing;
+  Assignments assignments;
+  const Expr* where = nullptr;
+};
+
+struct Insert {
+  const Table* table;  ///< A TableName, here and below.
+  Names columns;
+  bool by_name = false;
+  const Query* query = nullptr;  ///< Null for DEFAULT VALUES.
+  const OnConflict* on_conflict = nullptr;
   AliasedList returning;
 };
 
 struct Update {
   const Table* table;
-  AliasedList assignments;
+  Assignments assignments;
   Tables from;
   const Expr* where;
   AliasedList returning;
@@ -453,16 +509,40 @@ struct Delete {
   AliasedList returning;
 };
 
+struct Truncate {
+  std::vector<Names> paths;
+};
+
+/// ANALYZE or VACUUM.
+struct Maintain {
+  std::vector<Names> paths;
+};
+
 struct Drop {
-  bool view;
+  enum class Object : uint8_t { kTable, kView, kIndex };
+  enum class Dependents : uint8_t { kUnspecified, kRestrict, kCascade };
+  Object object;
   bool if_exists;
   std::vector<Names> paths;
-  bool cascade;
+  Dependents dependents;
+};
+
+struct Transaction {
+  enum class Kind : uint8_t { kBegin, kCommit, kRollback };
+  Kind kind;
+  Names words;  ///< Those after the first, such as TRANSACTION READ ONLY.
+};
+
+/// In FROM it is a TableFunction, "describe" or "summarize", of one Subquery.
+struct Describe {
+  bool summarize;
+  const Query* query;
 };
 
 struct Set {
   Name name;
   const Name* value;  ///< Null for RESET and DEFAULT.
+  bool local = false;
 };
 
 struct Show {
@@ -481,8 +561,10 @@ struct Explain {
 
 struct Statement {
   Span span;
-  std::variant<Subquery, CreateTable, CreateView, Insert, Update, Delete, Drop, Set, Show, Explain>
+  std::variant<Subquery, CreateTable, CreateView, CreateIndex, Alter, Insert, Update, Delete,
+               Truncate, Maintain, Drop, Transaction, Describe, Set, Show, Explain>
       node;
+  const With* with = nullptr;  ///< Before INSERT, UPDATE or DELETE.
 };
 
 }  // namespace swathe::ast

@@ -64,6 +64,12 @@ void Parser::error(const Location&, const std::string&) { tree.syntax_error(); }
   NO_OTHERS NOT_BETWEEN NOT_ILIKE NOT_IN NOT_LIKE NOT_SIMILAR_TO NULLS_FIRST NULLS_LAST ORDER_BY
   PARTITION_BY PRIMARY_KEY RESPECT_NULLS SIMILAR_TO UNBOUNDED_FOLLOWING UNBOUNDED_PRECEDING
   WITH_ORDINALITY WITH_TIME_ZONE WITHIN_GROUP WITHOUT_TIME_ZONE
+// Words and phrases that start a statement, and those of statements' clauses.
+%token <ast::Name*>
+  ALTER BEGIN_WORD COMMIT CREATE_INDEX CREATE_UNIQUE_INDEX DESCRIBE DROP_INDEX MAINTAIN ROLLBACK
+  SET_LOCAL SET_TIME_ZONE SHOW_TIME_ZONE SUMMARIZE TRUNCATE
+  ADD ADD_COLUMN ALTER_COLUMN DO_NOTHING DO_UPDATE DROP_COLUMN NULLS_NOT_DISTINCT ON_CONFLICT
+  ON_CONFLICT_ON_CONSTRAINT RENAME RENAME_COLUMN WITH_NO_DATA
 
 // A rule marked SHORTER gives way to a longer one: `INTERVAL '7' days` has a unit, not an alias.
 %precedence SHORTER
@@ -88,23 +94,32 @@ void Parser::error(const Location&, const std::string&) { tree.syntax_error(); }
 %left DOUBLE_COLON
 %left JOIN CROSS LEFT FULL RIGHT INNER NATURAL SEMI ANTI ASOF POSITIONAL
 
-%type <bool> or_replace if_not_exists if_exists table_or_view cascade all_rows by_name ties
+%type <bool> or_replace if_not_exists if_exists all_rows by_name ties
   descending lateral ordinality sample_in_rows pivot_word negation between in symmetric quantifier
-  ignore_nulls distinct_arguments
+  ignore_nulls distinct_arguments table_or_view unique_index nulls_equal with_data summarize
 %type <const char*> comparator distinctness trim_side
 %type <ast::Name*> name unreserved_word relation_name call_word reserved_word label setting_value
-  setting_name match_word time_zone object_kind field_name
-%type <ast::Names*> names path relation_path column_names excluded
+  setting_name match_word time_zone object_kind field_name constraint_name optional_name
+%type <ast::Names*> names path relation_path column_names excluded words
 %type <std::vector<ast::Names>*> paths
-%type <ast::Statement*> statement explainable
+%type <ast::Statement*> statement explainable change
+%type <ast::Drop::Object> drop
+%type <ast::Drop::Dependents> dependents
+%type <ast::Transaction::Kind> transaction_word
+%type <std::vector<ast::Alteration>*> alterations
+%type <ast::Alteration*> alteration
+%type <ast::Insert*> insert insert_rows
+%type <ast::OnConflict*> on_conflict conflict_target
+%type <ast::Assignments*> assignments
+%type <ast::Assignment*> assignment
 %type <ast::Creation*> table_creation view_creation
 %type <ast::TableElements*> table_elements
 %type <ast::ColumnDefinition*> column_definition
 %type <ast::Constraints*> column_constraints
-%type <ast::Constraint*> column_constraint table_constraint
+%type <ast::Constraint*> column_constraint table_constraint named_table_constraint check
 %type <std::vector<ast::Option>*> explain_options options
 %type <ast::Option*> option
-%type <ast::Query*> query bare_query query_in_parens query_body simple_query
+%type <ast::Query*> query bare_query query_in_parens query_body simple_query described
 %type <ast::Select*> select_head select_tail
 %type <ast::With*> with
 %type <std::vector<ast::CommonTable>*> common_tables
@@ -115,11 +130,11 @@ void Parser::error(const Location&, const std::string&) { tree.syntax_error(); }
 %type <ast::NullOrder> null_order
 %type <ast::Limit*> limit optional_limit count_clause
 %type <ast::GroupBy*> group_by
-%type <ast::AliasedList*> select_list select_items aliased_list returning assignments replaced
+%type <ast::AliasedList*> select_list select_items aliased_list returning replaced
   replacements struct_fields
 %type <ast::Aliased*> select_item aliased
 %type <ast::Tables*> from tables delete_using
-%type <ast::Table*> table single_table joined_table target_table
+%type <ast::Table*> table single_table joined_table target_table insert_target
 %type <ast::Join::Kind> join_kind
 %type <ast::Join*> join_condition
 %type <ast::Alias*> alias optional_alias
@@ -152,14 +167,32 @@ statement:
   | EXPLAIN explainable { $$ = tree.statement(@$, Explain{{}, $2}); }
   | view_creation column_names AS query
       { $$ = tree.statement(@$, CreateView{*$1, tree.take($2), $4, tree.text_of(@4)}); }
-  | DROP table_or_view if_exists paths cascade
-      { $$ = tree.statement(@$, Drop{$2, $3, tree.take($4), $5}); }
+  | unique_index if_not_exists optional_name ON relation_path index_method '(' order_items ')'
+    nulls_equal where
+      { $$ = tree.statement(@$, CreateIndex{$1, $2, $3, tree.take($5), tree.take($8), $10, $11}); }
+  | ALTER table_or_view if_exists relation_path alterations
+      { $$ = tree.statement(@$, Alter{$2, $3, tree.take($4), tree.take($5)}); }
+  | drop if_exists paths dependents { $$ = tree.statement(@$, Drop{$1, $2, tree.take($3), $4}); }
+  | TRUNCATE optional_table paths dependents { $$ = tree.statement(@$, Truncate{tree.take($3)}); }
+  | MAINTAIN { $$ = tree.statement(@$, Maintain{}); }
+  | MAINTAIN paths { $$ = tree.statement(@$, Maintain{tree.take($2)}); }
+  | transaction_word words { $$ = tree.statement(@$, Transaction{$1, tree.take($2)}); }
+  | summarize described { $$ = tree.statement(@$, Describe{$1, $2}); }
   | SET setting_name to setting_value { $$ = tree.statement(@$, Set{*$2, $4}); }
   | SET setting_name to DEFAULT { $$ = tree.statement(@$, Set{*$2, nullptr}); }
-  | RESET name { $$ = tree.statement(@$, Set{*$2, nullptr}); }
+  | SET_LOCAL name to setting_value { $$ = tree.statement(@$, Set{*$2, $4, true}); }
+  | SET_LOCAL name to DEFAULT { $$ = tree.statement(@$, Set{*$2, nullptr, true}); }
+  | SET_TIME_ZONE setting_value {
+      const Name* zone = same_name($2->text, "local") ? nullptr : $2;
+      $$ = tree.statement(@$, Set{{"timezone", @2}, zone});
+    }
+  | SET_TIME_ZONE DEFAULT { $$ = tree.statement(@$, Set{{"timezone", @2}, nullptr}); }
+  | RESET label { $$ = tree.statement(@$, Set{*$2, nullptr}); }
   | SHOW label { $$ = tree.statement(@$, Show{*$2}); }
+  | SHOW_TIME_ZONE { $$ = tree.statement(@$, Show{{"timezone", @1}}); }
   | IDENTIFIER { tree.unknown_command(nullptr, *$1); }
   | CREATE or_replace object_kind { tree.unknown_command($1, *$3); }
+  | ALTER object_kind { tree.unknown_command($1, *$2); }
   | DROP object_kind { tree.unknown_command($1, *$2); }
   ;
 
@@ -167,24 +200,16 @@ explainable:
     query { $$ = tree.statement(@$, Subquery{$1}); }
   | table_creation '(' table_elements optional_comma ')'
       { $$ = tree.statement(@$, CreateTable{*$1, tree.take($3)}); }
-  | table_creation column_names AS query {
-      CreateTable create{*$1, {}, $4};
+  | table_creation column_names AS query with_data {
+      CreateTable create{*$1, {}, $4, $5};
       for (const Name& name : tree.take($2)) create.elements.columns.push_back({name, nullptr});
       $$ = tree.statement(@$, std::move(create));
     }
-  | INSERT INTO relation_path query returning
-      { $$ = tree.statement(@$, Insert{tree.take($3), {}, $4, tree.take($5)}); }
-  | INSERT INTO relation_path '(' names ')' query returning
-      { $$ = tree.statement(@$, Insert{tree.take($3), tree.take($5), $7, tree.take($8)}); }
-  | INSERT INTO relation_path DEFAULT IDENTIFIER returning {
-      if (!same_name($5->text, "values")) tree.unknown_command($4, *$5);
-      $$ = tree.statement(@$, Insert{tree.take($3), {}, nullptr, tree.take($6)});
-    }
-  | UPDATE target_table SET assignments from where returning
-      { $$ = tree.statement(@$, Update{$2, tree.take($4), tree.take($5), $6, tree.take($7)}); }
-  | DELETE FROM target_table delete_using where returning
-      { $$ = tree.statement(@$, Delete{$3, tree.take($4), $5, tree.take($6)}); }
+  | change
+  | with change { $$ = $2; $$->span = @$; $$->with = $1; }
   ;
+
+// Definitions.
 
 object_kind: IDENTIFIER | UNIQUE | MATERIALIZED;
 table_creation: CREATE or_replace temporary TABLE if_not_exists relation_path
@@ -195,53 +220,191 @@ temporary: %empty | TEMPORARY;  // No table outlives its database.
 or_replace: %empty { $$ = false; } | OR REPLACE { $$ = true; };
 if_not_exists: %empty { $$ = false; } | IF_NOT_EXISTS { $$ = true; };
 if_exists: %empty { $$ = false; } | IF_EXISTS { $$ = true; };
+with_data:
+    %empty { $$ = true; }
+  | WITH name { $$ = true; tree.expect(*$2, "data"); }
+  | WITH_NO_DATA { $$ = false; }
+  ;
 table_or_view: TABLE { $$ = false; } | VIEW { $$ = true; };
-cascade: %empty { $$ = false; } | RESTRICT { $$ = false; } | CASCADE { $$ = true; };
+optional_table: %empty | TABLE;
+unique_index: CREATE_INDEX { $$ = false; } | CREATE_UNIQUE_INDEX { $$ = true; };
+index_method: %empty | USING name;
+optional_name: %empty { $$ = nullptr; } | name;
+drop:
+    DROP table_or_view { $$ = $2 ? Drop::Object::kView : Drop::Object::kTable; }
+  | DROP_INDEX { $$ = Drop::Object::kIndex; }
+  ;
+dependents:
+    %empty { $$ = Drop::Dependents::kUnspecified; }
+  | RESTRICT { $$ = Drop::Dependents::kRestrict; }
+  | CASCADE { $$ = Drop::Dependents::kCascade; }
+  ;
 
 table_elements:
     column_definition { $$ = tree.make(TableElements{{*$1}}); }
-  | constraint_name table_constraint { $$ = tree.make(TableElements{{}, {*$2}}); }
+  | named_table_constraint { $$ = tree.make(TableElements{{}, {*$1}}); }
   | table_elements ',' column_definition { $$ = $1; $$->columns.push_back(*$3); }
-  | table_elements ',' constraint_name table_constraint { $$ = $1; $$->constraints.push_back(*$4); }
+  | table_elements ',' named_table_constraint { $$ = $1; $$->constraints.push_back(*$3); }
   ;
 column_definition: name type column_constraints
   { $$ = tree.make(ColumnDefinition{*$1, $2, tree.take($3)}); };
 column_constraints:
     %empty { $$ = tree.make<Constraints>(); }
-  | column_constraints constraint_name column_constraint { $$ = tree.append($1, *$3); }
+  | column_constraints constraint_name column_constraint
+      { $3->name = $2; $$ = tree.append($1, *$3); }
   ;
-constraint_name: %empty | CONSTRAINT name;
+constraint_name: %empty { $$ = nullptr; } | CONSTRAINT name { $$ = $2; };
 column_constraint:
-    NULL_WORD { $$ = tree.make(Constraint{@$, Constraint::Kind::kNull}); }
+    check
+  | NULL_WORD { $$ = tree.make(Constraint{@$, Constraint::Kind::kNull}); }
   | NOT NULL_WORD { $$ = tree.make(Constraint{@$, Constraint::Kind::kNotNull}); }
-  | DEFAULT operand { $$ = tree.make(Constraint{@$, Constraint::Kind::kDefault, $2}); }
-  | CHECK '(' expr ')' { $$ = tree.make(Constraint{@$, Constraint::Kind::kCheck, $3}); }
+  | DEFAULT operand
+      { $$ = tree.make(Constraint{@$, Constraint::Kind::kDefault, $2, tree.text_of(@2)}); }
   | PRIMARY_KEY { $$ = tree.make(Constraint{@$, Constraint::Kind::kPrimaryKey}); }
-  | UNIQUE { $$ = tree.make(Constraint{@$, Constraint::Kind::kUnique}); }
-  | references { $$ = tree.make(Constraint{@$, Constraint::Kind::kForeignKey}); }
+  | UNIQUE nulls_equal
+      { $$ = tree.make(Constraint{@$, Constraint::Kind::kUnique, nullptr, "", {}, $2}); }
+  | REFERENCES { tree.unsupported(@1, "a foreign key"); }
+  | IDENTIFIER { tree.expect(*$1, "generated"); tree.unsupported(@1, "a generated column"); }
   ;
+named_table_constraint: constraint_name table_constraint { $$ = $2; $$->name = $1; };
 table_constraint:
-    CHECK '(' expr ')' { $$ = tree.make(Constraint{@$, Constraint::Kind::kCheck, $3}); }
+    check
   | PRIMARY_KEY '(' names ')'
-      { $$ = tree.make(Constraint{@$, Constraint::Kind::kPrimaryKey, nullptr, tree.take($3)}); }
-  | UNIQUE '(' names ')'
-      { $$ = tree.make(Constraint{@$, Constraint::Kind::kUnique, nullptr, tree.take($3)}); }
-  | FOREIGN_KEY '(' names ')' references
-      { $$ = tree.make(Constraint{@$, Constraint::Kind::kForeignKey, nullptr, tree.take($3)}); }
+      { $$ = tree.make(Constraint{@$, Constraint::Kind::kPrimaryKey, nullptr, "", tree.take($3)}); }
+  | UNIQUE nulls_equal '(' names ')'
+      { $$ = tree.make(Constraint{@$, Constraint::Kind::kUnique, nullptr, "", tree.take($4), $2}); }
+  | FOREIGN_KEY { tree.unsupported(@1, "a foreign key"); }
   ;
-references: REFERENCES relation_path column_names;
+check: CHECK '(' expr ')'
+  { $$ = tree.make(Constraint{@$, Constraint::Kind::kCheck, $3, tree.text_of(@3)}); };
+nulls_equal: %empty { $$ = false; } | NULLS_NOT_DISTINCT { $$ = true; };
+
+alterations:
+    alteration { $$ = tree.make(std::vector<Alteration>{*$1}); }
+  | alterations ',' alteration { $$ = tree.append($1, *$3); }
+  ;
+alteration:
+    add_column if_not_exists column_definition {
+      $$ = tree.make(
+          Alteration{Alteration::Kind::kAddColumn, $3->name, $2, $3->type, $3->constraints});
+    }
+  | ADD named_table_constraint
+      { $$ = tree.make(Alteration{.kind = Alteration::Kind::kAddConstraint, .constraints = {*$2}}); }
+  | drop_column if_exists name dependents
+      { $$ = tree.make(Alteration{Alteration::Kind::kDropColumn, *$3, $2}); }
+  | DROP CONSTRAINT if_exists name dependents
+      { $$ = tree.make(Alteration{Alteration::Kind::kDropConstraint, *$4, $3}); }
+  | RENAME TO relation_name
+      { $$ = tree.make(Alteration{.kind = Alteration::Kind::kRename, .new_name = $3}); }
+  | rename_column name TO name {
+      $$ = tree.make(
+          Alteration{.kind = Alteration::Kind::kRenameColumn, .name = *$2, .new_name = $4});
+    }
+  | alter_column name type_word type
+      { $$ = tree.make(Alteration{Alteration::Kind::kSetType, *$2, false, $4}); }
+  | alter_column name type_word type USING expr
+      { $$ = tree.make(Alteration{Alteration::Kind::kSetType, *$2, false, $4, {}, $6}); }
+  | alter_column name SET DEFAULT expr
+      { $$ = tree.column_change(*$2, {@5, Constraint::Kind::kDefault, $5, tree.text_of(@5)}); }
+  | alter_column name DROP DEFAULT { $$ = tree.column_change(*$2, {@$, Constraint::Kind::kDefault}); }
+  | alter_column name SET NOT NULL_WORD
+      { $$ = tree.column_change(*$2, {@$, Constraint::Kind::kNotNull}); }
+  | alter_column name DROP NOT NULL_WORD
+      { $$ = tree.column_change(*$2, {@$, Constraint::Kind::kNull}); }
+  ;
+add_column: ADD | ADD_COLUMN;
+drop_column: DROP | DROP_COLUMN;
+rename_column: RENAME | RENAME_COLUMN;
+alter_column: ALTER | ALTER_COLUMN;
+type_word:
+    IDENTIFIER { tree.expect(*$1, "type"); }
+  | SET name name { tree.expect(*$2, "data"); tree.expect(*$3, "type"); }
+  ;
+
+// Changes to rows.
+
+change:
+    insert returning { $1->returning = tree.take($2); $$ = tree.statement(@$, tree.take($1)); }
+  | UPDATE target_table SET assignments from where returning
+      { $$ = tree.statement(@$, Update{$2, tree.take($4), tree.take($5), $6, tree.take($7)}); }
+  | DELETE FROM target_table delete_using where returning
+      { $$ = tree.statement(@$, Delete{$3, tree.take($4), $5, tree.take($6)}); }
+  ;
+insert:
+    INSERT INTO insert_rows on_conflict { $$ = $3; $$->on_conflict = $4; }
+  | INSERT OR REPLACE INTO insert_rows {
+      $$ = $5;
+      $$->on_conflict = tree.make(OnConflict{.span = @3, .action = OnConflict::Action::kReplace});
+    }
+  | INSERT OR IDENTIFIER INTO insert_rows
+      { tree.expect(*$3, "ignore"); $$ = $5; $$->on_conflict = tree.make(OnConflict{@3}); }
+  ;
+insert_rows:
+    insert_target query { $$ = tree.make(Insert{$1, {}, false, $2}); }
+  | insert_target '(' names ')' query { $$ = tree.make(Insert{$1, tree.take($3), false, $5}); }
+  | insert_target BY name query {
+      $$ = tree.make(Insert{$1, {}, !same_name($3->text, "position"), $4});
+      if ($$->by_name) tree.expect(*$3, "name");
+    }
+  | insert_target BY POSITION query { $$ = tree.make(Insert{$1, {}, false, $4}); }
+  | insert_target DEFAULT IDENTIFIER { tree.expect(*$3, "values"); $$ = tree.make(Insert{$1}); }
+  ;
+insert_target:
+    relation_path { $$ = tree.table(@$, TableName{tree.take($1)}); }
+  | relation_path AS relation_name
+      { $$ = tree.table(@1, TableName{tree.take($1)}, tree.make(Alias{*$3})); }
+  ;
+on_conflict:
+    %empty { $$ = nullptr; }
+  | conflict_target DO_NOTHING { $$ = $1; }
+  | conflict_target DO_UPDATE SET assignments where {
+      $$ = $1;
+      $$->action = OnConflict::Action::kUpdate;
+      $$->assignments = tree.take($4);
+      $$->where = $5;
+    }
+  ;
+conflict_target:
+    ON_CONFLICT { $$ = tree.make(OnConflict{@$}); }
+  | ON_CONFLICT '(' names ')' { $$ = tree.make(OnConflict{@$, tree.take($3)}); }
+  | ON_CONFLICT_ON_CONSTRAINT name { $$ = tree.make(OnConflict{@$, {}, $2}); }
+  ;
 
 target_table:
     path { $$ = tree.table(@$, TableName{tree.take($1)}); }
-  | path IDENTIFIER { $$ = tree.table(@$, TableName{tree.take($1)}, tree.make(Alias{*$2})); }
-  | path AS name { $$ = tree.table(@$, TableName{tree.take($1)}, tree.make(Alias{*$3})); }
+  | path IDENTIFIER { $$ = tree.table(@1, TableName{tree.take($1)}, tree.make(Alias{*$2})); }
+  | path AS name { $$ = tree.table(@1, TableName{tree.take($1)}, tree.make(Alias{*$3})); }
   ;
 assignments:
-    name '=' expr { $$ = tree.make(AliasedList{{$3, $1}}); }
-  | assignments ',' name '=' expr { $$ = tree.append($1, {$5, $3}); }
+    assignment { $$ = tree.make(Assignments{*$1}); }
+  | assignments ',' assignment { $$ = tree.append($1, *$3); }
+  ;
+assignment:
+    name '=' expr { $$ = tree.make(Assignment{{*$1}, false, $3}); }
+  | '(' names ')' '=' expr { $$ = tree.make(Assignment{tree.take($2), true, $5}); }
   ;
 delete_using: %empty { $$ = nullptr; } | USING tables { $$ = $2; };
 returning: %empty { $$ = nullptr; } | RETURNING select_list { $$ = $2; };
+
+// Transactions, descriptions and settings.
+
+transaction_word:
+    BEGIN_WORD { $$ = Transaction::Kind::kBegin; }
+  | COMMIT { $$ = Transaction::Kind::kCommit; }
+  | ROLLBACK { $$ = Transaction::Kind::kRollback; }
+  ;
+words:
+    %empty { $$ = tree.make<Names>(); }
+  | words label { $$ = tree.append($1, *$2); }
+  | words ',' label { $$ = tree.append($1, *$3); }
+  ;
+
+summarize: DESCRIBE { $$ = false; } | SUMMARIZE { $$ = true; };
+described:
+    query
+  | path { $$ = tree.all_of(@$, tree.table(@$, TableName{tree.take($1)})); }
+  | STRING { $$ = tree.all_of(@$, tree.table(@$, FileName{$1->text})); }
+  ;
 
 to: TO | '=';
 setting_name: name | SESSION name { $$ = $2; };
@@ -284,10 +447,7 @@ simple_query:
     select_head from select_tail { $$ = tree.select(@$, tree.take($1), $2, $3); }
   | FROM tables select_head select_tail { $$ = tree.select(@$, tree.take($3), $2, $4); }
   | FROM tables select_tail { $$ = tree.select(@$, {.items = tree.star(@1)}, $2, $3); }
-  | TABLE path {
-      const Table* table = tree.table(@2, TableName{tree.take($2)});
-      $$ = tree.query(@$, Select{.items = tree.star(@1), .from = {table}});
-    }
+  | TABLE path { $$ = tree.all_of(@$, tree.table(@2, TableName{tree.take($2)})); }
   | VALUES values_rows optional_comma { $$ = tree.query(@$, Values{tree.take($2)}); }
   | query_body UNION all_rows by_name query_body
       { $$ = tree.set_operation(@$, {SetOperation::Kind::kUnion, $3, $4}, $1, $5); }
@@ -438,6 +598,10 @@ single_table:
       { $$ = tree.table(@$, TableFunction{tree.take($2), tree.take($4), $6}, $7); }
   | query_in_parens optional_alias { $$ = tree.table(@$, DerivedTable{$1, false}, $2); }
   | lateral query_in_parens optional_alias { $$ = tree.table(@$, DerivedTable{$2, $1}, $3); }
+  | '(' summarize described ')' optional_alias {
+      const Name function{$2 ? "summarize" : "describe", @2};
+      $$ = tree.table(@$, TableFunction{{function}, {tree.expr(@3, Subquery{$3})}, false}, $5);
+    }
   | '(' joined_table ')' alias { $$ = $2; $$->alias = $4; }
   | single_table TABLESAMPLE NUMBER sample_in_rows {
       const Expr* size = tree.literal(@3, Literal::Kind::kNumber, $3->text);

@@ -22,7 +22,7 @@ struct Keyword {
 };
 
 // Where one spelling starts another, the longer comes first. A last "(" or "JOIN" is looked at
-// but is not part of the token, and the latter stands for any word of a join.
+// but is not part of the token, and the latter stands for any word of a join. Nor is a last "DO".
 // clang-format off
 constexpr Keyword kKeywords[] = {
     {"at time zone", Kind::AT_TIME_ZONE},
@@ -42,6 +42,12 @@ constexpr Keyword kKeywords[] = {
     {"unbounded preceding", Kind::UNBOUNDED_PRECEDING}, {"using sample", Kind::TABLESAMPLE},
     {"with ordinality", Kind::WITH_ORDINALITY}, {"with time zone", Kind::WITH_TIME_ZONE},
     {"within group", Kind::WITHIN_GROUP}, {"without time zone", Kind::WITHOUT_TIME_ZONE},
+
+    {"do nothing", Kind::DO_NOTHING}, {"do update", Kind::DO_UPDATE},
+    {"nulls not distinct", Kind::NULLS_NOT_DISTINCT}, {"on conflict (", Kind::ON_CONFLICT},
+    {"on conflict DO", Kind::ON_CONFLICT},
+    {"on conflict on constraint", Kind::ON_CONFLICT_ON_CONSTRAINT},
+    {"with no data", Kind::WITH_NO_DATA},
 
     {"anti JOIN", Kind::ANTI}, {"asof JOIN", Kind::ASOF}, {"positional JOIN", Kind::POSITIONAL},
     {"semi JOIN", Kind::SEMI},
@@ -95,6 +101,29 @@ constexpr Keyword kKeywords[] = {
     {"decades", Kind::UNIT}, {"century", Kind::UNIT}, {"centuries", Kind::UNIT},
     {"millennium", Kind::UNIT}, {"millennia", Kind::UNIT},
 };
+
+/// Keywords only at the start of a statement.
+constexpr Keyword kCommands[] = {
+    {"abort", Kind::ROLLBACK}, {"alter", Kind::ALTER}, {"analyse", Kind::MAINTAIN},
+    {"analyze", Kind::MAINTAIN}, {"begin", Kind::BEGIN_WORD}, {"commit", Kind::COMMIT},
+    {"create index", Kind::CREATE_INDEX}, {"create unique index", Kind::CREATE_UNIQUE_INDEX},
+    {"desc", Kind::DESCRIBE}, {"describe", Kind::DESCRIBE}, {"drop index", Kind::DROP_INDEX},
+    {"end", Kind::COMMIT}, {"rollback", Kind::ROLLBACK}, {"set local", Kind::SET_LOCAL},
+    {"set session time zone", Kind::SET_TIME_ZONE}, {"set time zone", Kind::SET_TIME_ZONE},
+    {"show time zone", Kind::SHOW_TIME_ZONE}, {"start transaction", Kind::BEGIN_WORD},
+    {"summarize", Kind::SUMMARIZE}, {"truncate", Kind::TRUNCATE},
+    {"vacuum analyze", Kind::MAINTAIN}, {"vacuum", Kind::MAINTAIN},
+};
+
+/// Keywords only after "FROM (" and "JOIN (".
+constexpr Keyword kDescriptions[] = {{"describe", Kind::DESCRIBE}, {"summarize", Kind::SUMMARIZE}};
+
+/// Keywords only where an action of ALTER TABLE can start.
+constexpr Keyword kAlterations[] = {
+    {"add column", Kind::ADD_COLUMN}, {"add", Kind::ADD}, {"alter column", Kind::ALTER_COLUMN},
+    {"alter", Kind::ALTER}, {"drop column", Kind::DROP_COLUMN},
+    {"rename column", Kind::RENAME_COLUMN}, {"rename", Kind::RENAME},
+};
 // clang-format on
 
 std::string_view first_word(std::string_view spelling) {
@@ -123,6 +152,8 @@ size_t match(std::string_view spelling, std::span<const Token> tokens) {
     const Token& token = tokens[count];
     if (spelling == "(") return token.kind == '(' ? count : 0;
     if (spelling == "JOIN") return is_join_word(token) ? count : 0;
+    if (spelling == "DO")
+      return token.kind == kWord && same_name(token.word.text, "do") ? count : 0;
     const std::string_view word = first_word(spelling);
     if (token.kind != kWord || !same_name(token.word.text, word)) return 0;
     if (word == spelling) return count + 1;
@@ -130,10 +161,25 @@ size_t match(std::string_view spelling, std::span<const Token> tokens) {
   }
 }
 
-/// Makes the first token what its word is here, and returns how many tokens it stands for.
-size_t recognize(std::span<Token> tokens) {
+/// The keywords that can follow `statement`, the tokens of one so far, and not just anything.
+std::span<const Keyword> keywords_after(std::span<const Token> statement) {
+  if (statement.empty()) return kCommands;
+  const int last = statement.back().kind;
+  if (statement[0].kind == Kind::ALTER && statement.size() > 2) {
+    const size_t name = statement[2].kind == Kind::IF_EXISTS ? 3 : 2;
+    const bool is_qualified = statement.size() > name + 1 && statement[name + 1].kind == '.';
+    if (statement.size() == name + (is_qualified ? 3 : 1) || last == ',') return kAlterations;
+  }
+  const int before = statement.size() > 1 ? statement[statement.size() - 2].kind : 0;
+  if (last == '(' && (before == Kind::FROM || before == Kind::JOIN)) return kDescriptions;
+  return {};
+}
+
+/// If the tokens start with one of the keywords, makes the first token that, and returns how many
+/// tokens it stands for. Otherwise returns 0.
+size_t recognize(std::span<const Keyword> keywords, std::span<Token> tokens) {
   Token& token = tokens[0];
-  for (const Keyword& keyword : keywords_starting_with(token.word.text)) {
+  for (const Keyword& keyword : keywords) {
     const size_t count = match(keyword.spelling, tokens);
     if (count == 0) continue;
     token.kind = keyword.kind;
@@ -143,7 +189,18 @@ size_t recognize(std::span<Token> tokens) {
     }
     return count;
   }
-  token.kind = Kind::IDENTIFIER;
+  return 0;
+}
+
+/// Makes the first token what its word is after `statement`, and returns how many it stands for.
+size_t recognize_word(std::span<const Token> statement, std::span<Token> tokens) {
+  if (statement.empty() || statement.back().kind != '.') {
+    for (const auto keywords :
+         {keywords_after(statement), keywords_starting_with(tokens[0].word.text)}) {
+      if (const size_t count = recognize(keywords, tokens)) return count;
+    }
+  }
+  tokens[0].kind = Kind::IDENTIFIER;
   return 1;
 }
 
@@ -152,12 +209,13 @@ size_t recognize(std::span<Token> tokens) {
 std::vector<Token> recognize_keywords(std::vector<Token> tokens) {
   std::vector<Token> result;
   result.reserve(tokens.size());
+  size_t statement_start = 0;
   for (size_t i = 0; i < tokens.size();) {
     Token& token = tokens[i];
-    const bool after_dot = !result.empty() && result.back().kind == '.';
-    if (token.kind == kWord && after_dot) token.kind = Kind::IDENTIFIER;
-    i += token.kind == kWord ? recognize(std::span(tokens).subspan(i)) : 1;
+    const auto statement = std::span(result).subspan(statement_start);
+    i += token.kind == kWord ? recognize_word(statement, std::span(tokens).subspan(i)) : 1;
     result.push_back(std::move(token));
+    if (result.back().kind == ';') statement_start = result.size();
   }
   return result;
 }

@@ -13,13 +13,12 @@ constexpr uint32_t kMaxParameters = 1'000'000;
 
 /// Commands, and kinds of object, that PostgreSQL or DuckDB has.
 constexpr std::string_view kForeignWords[] = {
-    "abort",   "alter",    "analyze",   "attach",   "begin",      "call",      "checkpoint",
-    "comment", "commit",   "copy",      "database", "deallocate", "declare",   "describe",
-    "detach",  "do",       "domain",    "execute",  "export",     "extension", "function",
-    "grant",   "import",   "index",     "install",  "load",       "macro",     "materialized",
-    "merge",   "pivot",    "pragma",    "prepare",  "procedure",  "release",   "revoke",
-    "role",    "rollback", "savepoint", "schema",   "sequence",   "start",     "summarize",
-    "trigger", "truncate", "type",      "unique",   "unpivot",    "use",       "vacuum"};
+    "attach",       "call",    "checkpoint", "comment", "copy",     "database",  "deallocate",
+    "declare",      "detach",  "do",         "domain",  "execute",  "export",    "extension",
+    "function",     "grant",   "import",     "index",   "install",  "load",      "macro",
+    "materialized", "merge",   "pivot",      "pragma",  "prepare",  "procedure", "release",
+    "revoke",       "role",    "savepoint",  "schema",  "sequence", "trigger",   "type",
+    "unique",       "unpivot", "use"};
 
 std::string upper_case(std::string text) {
   for (char& c : text) c = c >= 'a' && c <= 'z' ? static_cast<char>(c - 'a' + 'A') : c;
@@ -58,12 +57,20 @@ void TreeBuilder::syntax_error() const {
 
 void TreeBuilder::unknown_command(const ast::Name* verb, const ast::Name& word) const {
   if (std::ranges::count(kForeignWords, fold_case(word.text)) == 0) {
-    static const std::string kCommands[] = {"SELECT", "CREATE", "INSERT", "EXPLAIN", "VALUES",
-                                            "WITH",   "DROP",   "TABLE",  "VIEW"};
+    static const std::string kCommands[] = {"SELECT", "CREATE", "INSERT",   "EXPLAIN",  "VALUES",
+                                            "WITH",   "DROP",   "TABLE",    "VIEW",     "UPDATE",
+                                            "DELETE", "ALTER",  "DESCRIBE", "SUMMARIZE"};
     throw syntax_error_at(word).with_suggestion(closest_name(word.text, kCommands));
   }
-  throw SqlError(ErrorCode::kNotSupported, word.span, "{} is not supported yet",
-                 upper_case(verb ? verb->text + " " + word.text : word.text));
+  unsupported(word.span, upper_case(verb ? verb->text + " " + word.text : word.text));
+}
+
+void TreeBuilder::unsupported(Span span, std::string_view what) {
+  throw SqlError(ErrorCode::kNotSupported, span, "{} is not supported yet", what);
+}
+
+void TreeBuilder::expect(const ast::Name& word, std::string_view spelling) {
+  if (!same_name(word.text, spelling)) throw syntax_error_at(word);
 }
 
 ast::Expr* TreeBuilder::expr(const Location& at, ast::Expr::Node node) {
@@ -192,6 +199,16 @@ ast::Query* TreeBuilder::with_clauses(Span span, const ast::With* with, ast::Que
 }
 
 ast::AliasedList TreeBuilder::star(const Location& at) { return {{expr(at, ast::Star{})}}; }
+
+ast::Query* TreeBuilder::all_of(const Location& at, const ast::Table* table) {
+  return query(at, ast::Select{.items = star(at), .from = {table}});
+}
+
+ast::Alteration* TreeBuilder::column_change(ast::Name column, ast::Constraint constraint) {
+  return make(ast::Alteration{.kind = ast::Alteration::Kind::kSetColumnConstraint,
+                              .name = std::move(column),
+                              .constraints = {std::move(constraint)}});
+}
 
 ast::Statement* TreeBuilder::statement(Span span, decltype(ast::Statement::node) node) {
   return make(ast::Statement{span, std::move(node)});

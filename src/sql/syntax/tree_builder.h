@@ -33,6 +33,9 @@ class TreeBuilder {
   [[noreturn]] void syntax_error() const;
   /// Throws for a statement that starts with these words.
   [[noreturn]] void unknown_command(const ast::Name* verb, const ast::Name& word) const;
+  [[noreturn]] static void unsupported(Span span, std::string_view what);
+  /// Throws a syntax error unless `word`, which is no keyword, is spelled so.
+  static void expect(const ast::Name& word, std::string_view spelling);
 
   template <class T>
   T* make(T node = {}) {
@@ -77,7 +80,10 @@ class TreeBuilder {
   ast::Query* with_clauses(Span span, const ast::With* with, ast::Query* body,
                            ast::OrderBy* order_by, const ast::Limit* limit);
   ast::AliasedList star(const Location& at);
+  /// `SELECT * FROM table`.
+  ast::Query* all_of(const Location& at, const ast::Table* table);
 
+  ast::Alteration* column_change(ast::Name column, ast::Constraint constraint);
   ast::Statement* statement(Span span, decltype(ast::Statement::node) node);
   void add_statement(const ast::Statement* statement);
   std::string text_of(Span span) const;
