@@ -90,7 +90,8 @@ struct AggregateFunction {
   bool ignores_duplicates() const;
   /// Whether the result is the first argument of some row, and that argument for a single row.
   bool picks_an_argument() const;
-  /// False if the result can depend on how rows met workers, as a floating-point sum's last bits do.
+  /// False if the result can depend on how rows met workers, as a floating-point sum's last bits
+  /// do.
   bool is_repeatable() const;
   /// Whether its one fold collects the rows. Then `finish` takes lists, in the function's `order`,
   /// of structs of the arguments.
