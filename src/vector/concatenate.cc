@@ -2,6 +2,7 @@
 
 #include <cstring>
 
+#include "vector/nested.h"
 #include "vector/reshape.h"
 
 namespace swathe {
@@ -63,15 +64,11 @@ void copy_into(const Vector& part, Vector& to, uint32_t offset) {
 Vector concatenate_lists(std::span<const Vector> parts, uint32_t size) {
   const Array<ListEntry> entries(size);
   std::vector<Vector> elements;
-  uint64_t row = 0, total = 0;
+  uint32_t row = 0, total = 0;
   for (const Vector& part : parts) {
-    std::vector<uint32_t> used;
-    for (const ListEntry& entry : std::span(part.data<ListEntry>(), part.size())) {
-      entries[row++] = {checked_row_count(total + used.size()), entry.size};
-      for (uint32_t i = 0; i < entry.size; ++i) used.push_back(entry.offset + i);
-    }
-    elements.push_back(gather(part.children()[0], used));
-    total += used.size();
+    const Vector lists = trim_lists(part);
+    for (const auto [offset, count] : entries_of(lists)) entries[row++] = {total + offset, count};
+    total = checked_row_count(uint64_t{total} + elements.emplace_back(elements_of(lists)).size());
   }
   return Vector::list(entries, concatenate(elements));
 }
@@ -151,7 +148,37 @@ Batch concatenate(std::span<const Batch> parts) {
   return result;
 }
 
+void VectorBuilder::append_nested(const Vector& part) {
+  const uint32_t size = checked_row_count(uint64_t{size_} + part.size());
+  const bool is_list = part.physical() == Physical::kList;
+  const Vector trimmed = is_list ? trim_lists(part) : part;
+  storage_ = Vector::view(part.physical(), 0, nullptr);
+  children_.resize(part.children().size());
+  if (is_list) {
+    entries_.resize(size);
+    std::ranges::transform(entries_of(trimmed), &entries_[size_], [&](ListEntry entry) {
+      return ListEntry{children_[0].size() + entry.offset, entry.size};
+    });
+  }
+  for (size_t i = 0; i < children_.size(); ++i) children_[i].append(trimmed.children()[i]);
+  if (part.validity() || !validity_.empty()) validity_.resize(size, 1);
+  if (part.validity()) std::copy_n(part.validity(), part.size(), validity_.data() + size_);
+  size_ = size;
+}
+
+Vector VectorBuilder::nested_view() const {
+  std::vector<Vector> children;
+  for (const VectorBuilder& child : children_) children.push_back(child.view());
+  Vector vector = storage_.physical() == Physical::kList
+                      ? Vector::list(entries_, std::move(children[0]))
+                      : Vector::structure(size_, std::move(children));
+  if (!validity_.empty()) vector.set_validity(validity_.memory());
+  return vector;
+}
+
 void VectorBuilder::append(const Vector& part) {
+  if (part.physical() >= Physical::kList) return append_nested(part);
+  if (part.size() == 0 && size_ != 0) return;
   const Vector parts[] = {part, size_ == 0 ? part : view()};
   const Layout layout = common_layout(parts);
   const uint32_t size = checked_row_count(uint64_t{size_} + part.size());
@@ -177,6 +204,7 @@ void VectorBuilder::append(const Vector& part) {
 }
 
 Vector VectorBuilder::view() const {
+  if (storage_.physical() >= Physical::kList) return nested_view();
   Vector vector = storage_.slice(0, size_);
   vector.set_heap({strings_.owner()});
   return vector;

@@ -30,8 +30,8 @@ class Concatenation {
   Vector result_;
 };
 
-/// The same for parts that arrive one by one, in amortized linear time. Not for nested values.
-/// It copies strings that are not durable.
+/// The same for parts that arrive one by one, in amortized linear time. It copies strings that are
+/// not durable.
 class VectorBuilder {
  public:
   void append(const Vector& part);
@@ -40,9 +40,17 @@ class VectorBuilder {
   Vector view() const;
 
  private:
+  void append_nested(const Vector& part);
+  Vector nested_view() const;
+
   Vector storage_;  ///< Its size is the capacity.
   Arena strings_;
   uint32_t size_ = 0;
+
+  // For nested values, of which `storage_` has only the layout.
+  std::vector<VectorBuilder> children_;
+  Array<ListEntry> entries_;
+  Array<uint8_t> validity_;  ///< Empty until a row is NULL.
 };
 
 }  // namespace swathe

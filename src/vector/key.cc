@@ -3,6 +3,8 @@
 #include "base/simd.h"
 #include "kernel/hash.h"
 #include "kernel/order.h"
+#include "vector/compare.h"
+#include "vector/nested.h"
 #include "vector/reshape.h"
 
 namespace swathe {
@@ -10,8 +12,23 @@ namespace {
 
 void hash_column(const Vector& column, uint64_t* to);
 
+void hash_lists(const Vector& column, uint64_t* to) {
+  const Vector lists = trim_lists(column);
+  const Array<uint64_t> elements = hash_rows(lists.children(), elements_of(lists).size());
+  for (const auto [offset, size] : entries_of(lists)) {
+    uint64_t hash = size;
+    for (uint32_t i = 0; i < size; ++i) hash = combine_hashes(hash, elements[offset + i]);
+    *to++ = hash_word(hash);
+  }
+}
+
 void hash_values(const Vector& column, uint64_t* to) {
   const size_t size = column.size();
+  if (column.physical() == Physical::kList) return hash_lists(column, to);
+  if (column.physical() == Physical::kStruct) {
+    std::ranges::transform(hash_rows(column.children(), size), to, hash_word);
+    return;
+  }
   if (column.is_dictionary() && column.dictionary()->size() < size) {
     const Array<uint64_t> entries(column.dictionary()->size());
     hash_column(*column.dictionary(), entries.data());
@@ -72,6 +89,11 @@ Array<uint64_t> hash_rows(std::span<const Vector> columns, uint32_t size) {
 }
 
 void clear_where_different(const Vector& a, const Vector& b, uint8_t* same) {
+  if (a.physical() >= Physical::kList) {
+    const RowComparator order(a, b);
+    for (uint32_t i = 0; i < a.size(); ++i) same[i] = same[i] && order(i, i) == 0;
+    return;
+  }
   Vector x = flatten(a), y = flatten(b);
   if (x.physical() != y.physical()) {
     const Physical wider = std::max(x.physical(), y.physical());

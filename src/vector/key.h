@@ -1,5 +1,5 @@
 // Hashing and matching of the columns that rows are joined or grouped by. Neither depends on a
-// vector's width or encoding. Nested values cannot be keys.
+// vector's width or encoding. NULL within a list or struct is a value like any other.
 #pragma once
 
 #include "vector/vector.h"

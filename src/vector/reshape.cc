@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "base/simd.h"
+#include "vector/nested.h"
 
 namespace swathe {
 namespace {
@@ -50,6 +51,15 @@ size_t long_string_bytes(const Vector& strings) {
 bool borrows_strings(const Vector& vector) {
   return vector.is_flat() && vector.physical() == Physical::kString && vector.heap().owner &&
          !vector.heap().durable;
+}
+
+/// Lists or structs with `change` applied to their children.
+Vector map_children(const Vector& nested, Vector (*change)(const Vector&)) {
+  std::vector<Vector> children;
+  for (const Vector& child : nested.children()) children.push_back(change(child));
+  if (nested.physical() == Physical::kList) return with_elements(nested, std::move(children[0]));
+  return with_nulls(Vector::structure(nested.size(), std::move(children)),
+                    nested.validity_memory());
 }
 
 }  // namespace
@@ -124,6 +134,8 @@ Range measure_range(const Vector& integers) {
 }
 
 Vector own_strings(const Vector& vector) {
+  if (vector.physical() == Physical::kList) return map_children(trim_lists(vector), own_strings);
+  if (vector.physical() == Physical::kStruct) return map_children(vector, own_strings);
   // A dictionary with more entries than there are rows would be mostly dead weight.
   if (vector.is_dictionary() && borrows_strings(*vector.dictionary()) &&
       vector.dictionary()->size() > std::max(vector.size(), 1024U)) {
@@ -152,6 +164,9 @@ Batch own_strings(const Batch& batch) {
 }
 
 Vector make_durable(Vector vector) {
+  if (vector.physical() >= Physical::kList) {
+    return map_children(vector, [](const Vector& child) { return make_durable(child); });
+  }
   if (!vector.is_dictionary()) vector.set_heap({vector.heap().owner, true});
   return vector;
 }
@@ -161,7 +176,14 @@ size_t estimate_bytes(const Batch& batch) {
   for (const Vector& column : batch.columns) {
     if (!column.is_constant()) bytes += column.size() * width_of(column.slot_physical());
     if (borrows_strings(column)) bytes += long_string_bytes(column);
-    bytes += estimate_bytes({0, {column.children().begin(), column.children().end()}});
+    if (column.physical() == Physical::kList) {
+      // Any run of as many elements as the rows use will do for an estimate.
+      const Vector& elements = elements_of(column);
+      const uint32_t used = std::min<uint64_t>(count_elements(column), elements.size());
+      bytes += estimate_bytes({used, {elements.slice(0, used)}});
+    } else if (column.physical() == Physical::kStruct) {
+      bytes += estimate_bytes({0, {column.children().begin(), column.children().end()}});
+    }
   }
   return bytes;
 }
