@@ -50,11 +50,15 @@ PlanPtr split_distinct(Context& context, const PlanPtr& plan) {
   const auto* aggregate = plan->as<Aggregate>();
   if (!aggregate || std::ranges::none_of(aggregate->calls, needs_distinct)) return nullptr;
   const AggregateCall& first = *std::ranges::find_if(aggregate->calls, needs_distinct);
+  if (first.args.empty()) return nullptr;
   const ExprPtr argument = filtered_argument(first);
   const auto fits = [&](const AggregateCall& call) {
-    return needs_distinct(call)
-               ? call.args.size() == 1 && same_expr(*filtered_argument(call), *argument)
-               : TwoPhaseCalls::can_split(call, *aggregate->input, context.facts);
+    if (!needs_distinct(call)) {
+      return TwoPhaseCalls::can_split(call, *aggregate->input, context.facts);
+    }
+    // A FILTER becomes a NULL argument, which other functions might not skip.
+    return adds_up(*call.function) && call.args.size() == 1 && call.order.empty() &&
+           same_expr(*filtered_argument(call), *argument) && is_deterministic(*argument);
   };
   if (argument->type.is_nested() || !std::ranges::all_of(aggregate->calls, fits)) return nullptr;
 

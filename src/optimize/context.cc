@@ -1,13 +1,34 @@
 #include "optimize/context.h"
 
 namespace swathe {
+namespace {
+
+constexpr int kMaxCopiedNodes = 32;
+/// For what cannot be shared. Copies of copies grow exponentially.
+constexpr int kMaxNodesOfStep = 4096;
+
+bool has_more_nodes(const Plan& plan, int most) {
+  return any_node(plan, [&](const Plan&) { return --most < 0; });
+}
+
+}  // namespace
 
 Column Context::new_column(Type type, std::string name) {
   return {query.next_column_id++, std::move(type), std::move(name)};
 }
 
+bool Context::can_share(const Plan& plan) {
+  return !reads_working_table(plan) ||
+         (is_repeatable(plan) && !has_more_nodes(plan, kMaxNodesOfStep));
+}
+
 PlanPtr Context::share(const PlanPtr& plan) {
-  if (plan->as<SharedScan>()) return plan;
+  if (!can_share(*plan)) {
+    throw SqlError(ErrorCode::kNotSupported, {},
+                   "in the recursive part of a query, this subquery cannot follow a LIMIT, a "
+                   "volatile function or many other subqueries");
+  }
+  if (plan->as<SharedScan>() || reads_working_table(*plan)) return plan;
   SharedScan scan{static_cast<uint32_t>(query.shared.size()), plan->columns()};
   for (const Column& column : plan->columns()) scan.from.push_back(column.id);
   query.shared.push_back(plan);
@@ -16,10 +37,7 @@ PlanPtr Context::share(const PlanPtr& plan) {
 }
 
 PlanPtr Context::copyable(const PlanPtr& plan) {
-  constexpr int kMaxCopiedNodes = 32;
-  int nodes = 0;
-  const bool is_large = any_node(*plan, [&](const Plan&) { return ++nodes > kMaxCopiedNodes; });
-  return is_large || !is_repeatable(*plan) ? share(plan) : plan;
+  return has_more_nodes(*plan, kMaxCopiedNodes) || !is_repeatable(*plan) ? share(plan) : plan;
 }
 
 PlanPtr Context::copy(const PlanPtr& plan) {

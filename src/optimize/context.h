@@ -17,8 +17,11 @@ struct Context {
   Column new_column(Type type, std::string name);
   Column new_column_like(const Column& column) { return new_column(column.type, column.name); }
 
-  /// Moves a plan to Query::shared, and returns a scan of it with the same columns.
+  /// Moves a plan to Query::shared, and returns a scan of it with the same columns. One that reads
+  /// a working table differs in each round, and is returned as it is. Either way, copies of the
+  /// result give the same rows. Throws unless `can_share`.
   PlanPtr share(const PlanPtr& plan);
+  static bool can_share(const Plan& plan);
   /// `plan`, or a scan of it if running a copy would be wrong or make the query too large.
   PlanPtr copyable(const PlanPtr& plan);
   /// The same plan under new ids, with its columns in the same order.

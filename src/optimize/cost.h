@@ -27,6 +27,8 @@ inline double miss_share(double entries) {
 
 inline double build_cost(double width) { return 8 + 1.5 * width; }
 inline double probe_cost(double build_rows) { return 1.5 + 9 * miss_share(build_rows); }
+/// For finding a place among sorted rows.
+inline double search_cost(double rows) { return 2 * std::log2(rows + 2) + probe_cost(rows); }
 
 inline double grouping_cost(double groups, double key_width) {
   if (key_width == 0) return 0.5;

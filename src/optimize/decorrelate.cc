@@ -6,8 +6,14 @@ namespace swathe {
 
 bool is_correlated(const Plan& plan, const ColumnSet& columns) {
   return any_node(plan, [&](const Plan& node) {
-    return std::ranges::any_of(exprs_of(node), [&](auto& e) { return reads_any(*e, columns); });
+    return std::ranges::any_of(columns_read_by(node),
+                               [&](auto id) { return columns.contains(id); });
   });
+}
+
+PlanPtr row_if_any(const PlanPtr& plan, const Column& reached) {
+  const std::vector<NamedExpr> constant{{reached, make_boolean(true)}};
+  return make_plan<Limit>(make_plan<Project>(plan, constant), 0U, 1U);
 }
 
 PlanPtr limit_below_project(const Limit& limit) {

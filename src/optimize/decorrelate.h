@@ -33,6 +33,9 @@ Decorrelated push_down_domain(Context& context, const PlanPtr& subquery,
 /// True if anything in the tree reads one of `columns`.
 bool is_correlated(const Plan& plan, const ColumnSet& columns);
 
+/// One row with the one column `reached` if `plan` has a row, and otherwise none.
+PlanPtr row_if_any(const PlanPtr& plan, const Column& reached);
+
 /// Limit(Project(x)) => Project(Limit(x)), which brings a limit next to its sort. Null otherwise.
 PlanPtr limit_below_project(const Limit& limit);
 

@@ -5,12 +5,6 @@
 namespace swathe {
 namespace {
 
-std::vector<ColumnId> ids_of(std::span<const Column> columns) {
-  std::vector<ColumnId> ids;
-  for (const Column& column : columns) ids.push_back(column.id);
-  return ids;
-}
-
 /// Whether rows with equal inputs get equal values. A function can tell 0.0 from -0.0.
 bool follows_from_inputs(const Expr& expr) {
   if (expr.kind == ExprKind::kColumn) return equality_is_identity(expr.type);
@@ -67,9 +61,16 @@ Dependencies::Ids Dependencies::collect(const Plan& plan) {
   if (const auto* join = plan.as<Join>()) return collect_join(*join);
   if (const auto* filter = plan.as<Filter>()) add_equalities(filter->conjuncts);
   if (const auto* project = plan.as<Project>()) add_definitions(project->exprs);
-  if (plan.as<Filter>() || plan.as<Project>() || plan.as<Sort>() || plan.as<Limit>() ||
-      plan.as<GroupLimit>()) {
-    return collect(*plan.inputs()[0]);
+  if (const auto* limit = plan.as<GroupLimit>(); limit && limit->count == 1) {
+    const Ids identity = collect(*limit->input);
+    dependencies_.push_back({limit->group, identity});
+    return identity;
+  }
+  if (only_picks_rows(plan) || plan.as<Project>()) return collect(*plan.inputs()[0]);
+  if (plan.as<Window>() || plan.as<AsOfJoin>()) {
+    const Ids identity = collect(*plan.inputs()[0]);
+    dependencies_.push_back({identity, ids_of(plan.columns())});
+    return identity;
   }
 
   const ColumnId row = number_rows(plan);

@@ -23,21 +23,25 @@ Conjuncts same_values(const std::vector<Column>& left, const std::vector<Column>
   return conditions;
 }
 
-template <class T>
-std::vector<T> concatenated(std::vector<T> first, const std::vector<T>& second) {
-  first.insert(first.end(), second.begin(), second.end());
-  return first;
+/// After a full join, the one of two columns that is not padded.
+NamedExpr either(Column column, const Column& left, const Column& right) {
+  return {std::move(column), make_coalesce({make_column(left), make_column(right)})};
 }
 
 class DomainPushdown {
  public:
-  DomainPushdown(Context& context, const std::vector<Column>& outer, const PlanPtr& domain)
-      : context_(context), outer_(outer), domain_(context.share(domain)) {
-    for (const Column& column : outer) outer_ids_.insert(column.id);
+  DomainPushdown(Context& context, std::vector<Column> outer, const PlanPtr& domain)
+      : context_(context), outer_(std::move(outer)), domain_(context.share(domain)) {
+    for (const Column& column : outer_) outer_ids_.insert(column.id);
   }
 
   Bound push(const PlanPtr& plan, EmptyGroup empty_group = EmptyGroup::kKeep) {
     if (!needs_domain(*plan)) return cross_with_domain(plan);
+    const bool is_costly = plan->as<Window>() || plan->as<GroupingSets>() || plan->as<AsOfJoin>() ||
+                           plan->as<Recursion>();
+    if (is_costly && !varies(*plan) && context_.facts.max_rows(*domain_) > 1) {
+      return cross_with_domain(once_if_reached(plan));
+    }
     if (const auto* scan = plan->as<SharedScan>()) {
       const bool can_copy = is_repeatable(*context_.query.shared[scan->index]);
       return can_copy ? push(context_.expand(*scan)) : cross_with_domain(plan);
@@ -45,6 +49,9 @@ class DomainPushdown {
     if (const auto* values = plan->as<Values>()) return push(*values);
     if (const auto* all = plan->as<UnionAll>()) return push(*all);
     if (const auto* join = plan->as<Join>()) return push_into_join(plan, *join);
+    if (const auto* join = plan->as<AsOfJoin>()) return push(*join);
+    if (const auto* recursion = plan->as<Recursion>()) return push(*recursion);
+    if (const auto* table = plan->as<WorkingTable>()) return with_domain(*table);
     if (const auto* limit = plan->as<Limit>()) return push(*limit);
     if (const auto* sort = plan->as<Sort>()) return push(sort->input);
 
@@ -53,15 +60,40 @@ class DomainPushdown {
     inputs[0] = input.plan;
     if (plan->as<Apply>()) {
       // The inner subquery now depends on its own input alone, and is unnested in its turn.
-      inputs[1] = transform_plan(inputs[1], [&](const PlanPtr& node) { return bind(node, input); });
+      inputs[1] = transform_plan(inputs[1], [&](const PlanPtr& node) {
+        if (!node->as<WorkingTable>() || !varies(*node)) return bind(node, input);
+        const Bound table = with_domain(*node->as<WorkingTable>());
+        return project_to(make_filter(table.plan, same_values(table.domain, input.domain)),
+                          node->columns());
+      });
     }
     const PlanPtr bound = bind(with_inputs(plan, std::move(inputs)), input);
     return carry_domain(bound, input.domain, empty_group);
   }
 
  private:
+  /// True if the plan's rows depend on the domain's value.
+  bool varies(const Plan& plan) const {
+    const auto is_bound = [&](uint32_t id) { return recursions_.contains(id); };
+    return is_correlated(plan, outer_ids_) ||
+           (!recursions_.empty() && std::ranges::any_of(working_tables_read(plan), is_bound));
+  }
+
   bool needs_domain(const Plan& plan) const {
-    return is_correlated(plan, outer_ids_) || context_.facts.can_fail(plan);
+    return varies(plan) || context_.facts.can_fail(plan);
+  }
+
+  std::vector<Column> new_columns_like(std::vector<Column> columns) const {
+    for (Column& column : columns) column = context_.new_column_like(column);
+    return columns;
+  }
+
+  /// For a plan that is the same for all values: it runs once, or not at all if there are none.
+  PlanPtr once_if_reached(const PlanPtr& plan) {
+    const Column reached = context_.new_column(TypeId::kBoolean, "reached");
+    return DomainPushdown(context_, {reached}, row_if_any(scan_domain().plan, reached))
+        .push(plan)
+        .plan;
   }
 
   Bound scan_domain() {
@@ -95,22 +127,31 @@ class DomainPushdown {
     if (const auto* aggregate = plan->as<Aggregate>()) {
       return group_by_domain(*aggregate, domain, empty_group);
     }
+    if (const auto* sets = plan->as<GroupingSets>()) return group_by_domain(*sets, domain);
     if (const auto* limit = plan->as<GroupLimit>()) {
       GroupLimit grouped = *limit;
-      for (const Column& column : domain) grouped.group.push_back(column.id);
+      grouped.group = concatenated(grouped.group, ids_of(domain));
       return {make_plan<GroupLimit>(std::move(grouped)), domain};
     }
+    if (const auto* window = plan->as<Window>()) {
+      Window partitioned = *window;
+      partitioned.partition = concatenated(partitioned.partition, ids_of(domain));
+      return {make_plan<Window>(std::move(partitioned)), domain};
+    }
     return {plan, domain};
+  }
+
+  /// Returns the new keys' columns.
+  std::vector<Column> add_keys(std::vector<NamedExpr>& keys, const std::vector<Column>& domain) {
+    std::vector<Column> added = new_columns_like(domain);
+    for (size_t i = 0; i < domain.size(); ++i) keys.push_back({added[i], make_column(domain[i])});
+    return added;
   }
 
   Bound group_by_domain(Aggregate aggregate, const std::vector<Column>& domain,
                         EmptyGroup empty_group) {
     const bool pads = aggregate.keys.empty() && empty_group == EmptyGroup::kKeep;
-    std::vector<Column> keys;
-    for (const Column& column : domain) {
-      keys.push_back(context_.new_column_like(column));
-      aggregate.keys.push_back({keys.back(), make_column(column)});
-    }
+    const std::vector<Column> keys = add_keys(aggregate.keys, domain);
     if (!pads) return {make_plan<Aggregate>(std::move(aggregate)), keys};
 
     const std::vector<NamedExpr> restored = prepare_for_padding(context_, aggregate.calls);
@@ -119,6 +160,32 @@ class DomainPushdown {
         make_join(JoinKind::kLeft, all.plan, make_plan<Aggregate>(std::move(aggregate)),
                   same_values(all.domain, keys));
     return {extend(padded, restored), all.domain};
+  }
+
+  /// An empty set has a row even for a value without input. A full join with all pairs of a value
+  /// and an empty set adds those.
+  Bound group_by_domain(GroupingSets sets, const std::vector<Column>& domain) {
+    const Column index = sets.set_index;
+    Values empty_sets{{context_.new_column_like(index)}};
+    for (size_t i = 0; i < sets.sets.size(); ++i) {
+      std::vector<uint32_t>& set = sets.sets[i];
+      if (set.empty()) empty_sets.rows.push_back({make_constant(Value::integer(index.type, i))});
+      for (size_t k = 0; k < domain.size(); ++k) set.push_back(sets.keys.size() + k);
+    }
+    std::vector<Column> keys = add_keys(sets.keys, domain);
+    if (empty_sets.rows.empty()) return {make_plan<GroupingSets>(std::move(sets)), keys};
+
+    std::vector<NamedExpr> restored = prepare_for_padding(context_, sets.calls);
+    keys.push_back(sets.set_index = context_.new_column_like(index));
+    const Bound all = cross_with_domain(make_plan<Values>(empty_sets));
+    const std::vector<Column> wanted = concatenated(all.domain, empty_sets.columns);
+    const std::vector<Column> merged = new_columns_like(domain);
+    for (size_t i = 0; i < keys.size(); ++i) {
+      restored.push_back(either(i < merged.size() ? merged[i] : index, keys[i], wanted[i]));
+    }
+    const PlanPtr padded = make_join(JoinKind::kFull, make_plan<GroupingSets>(std::move(sets)),
+                                     all.plan, same_values(keys, wanted));
+    return {extend(padded, restored), merged};
   }
 
   Bound push(const Limit& limit) {
@@ -133,26 +200,68 @@ class DomainPushdown {
 
   Bound push(const Values& values) {
     UnionAll all{{}, values.columns};
-    for (const std::vector<ExprPtr>& row : values.rows) {
-      std::vector<NamedExpr> exprs;
-      for (size_t i = 0; i < row.size(); ++i) {
-        exprs.push_back({context_.new_column_like(values.columns[i]), row[i]});
-      }
-
-      all.inputs.push_back(make_plan<Project>(make_one_row(), std::move(exprs)));
+    for (size_t i = 0; i < values.rows.size(); ++i) {
+      std::vector<NamedExpr> row = named_row(values, i);
+      for (NamedExpr& named : row) named.column = context_.new_column_like(named.column);
+      all.inputs.push_back(make_plan<Project>(make_one_row(), std::move(row)));
     }
     return push(all);
   }
 
+  /// For an input whose columns count by position. The domain comes last.
+  PlanPtr push_by_position(const PlanPtr& input) {
+    const Bound bound = push(input);
+    return project_to(bound.plan, concatenated(input->columns(), bound.domain));
+  }
+
+  /// For an operator that lists its own columns.
+  template <class Node>
+  Bound with_domain(Node node) {
+    const std::vector<Column> domain = new_columns_like(outer_);
+    node.columns = concatenated(std::move(node.columns), domain);
+    return {make_plan<Node>(std::move(node)), domain};
+  }
+
   Bound push(UnionAll all) {
-    for (PlanPtr& input : all.inputs) {
-      const Bound bound = push(input);
-      input = project_to(bound.plan, concatenated(input->columns(), bound.domain));
+    for (PlanPtr& input : all.inputs) input = push_by_position(input);
+    return with_domain(std::move(all));
+  }
+
+  /// All values recur together, and the working table says whose each row is. A value whose own
+  /// recursion has ended is no longer in the step's domain.
+  Bound push(Recursion recursion) {
+    recursion.start = push_by_position(recursion.start);
+    const Bound table =
+        with_domain(WorkingTable{recursion.id, new_columns_like(recursion.columns)});
+    DomainPushdown in_step = *this;
+    in_step.domain_ = make_plan<Aggregate>(table.plan, pass_through(table.domain));
+    in_step.recursions_.insert(recursion.id);
+    recursion.step = in_step.push_by_position(recursion.step);
+    return with_domain(std::move(recursion));
+  }
+
+  /// Adds a last column that has one number for each value of the domain.
+  Bound numbered(const Bound& bound) {
+    const Bound values = scan_domain();
+    Window ranks{values.plan};
+    for (const Column& column : values.domain) ranks.order.push_back({column.id});
+    ranks.calls.push_back({context_.new_column(TypeId::kBigInt, "value"), WindowFunction::kRank});
+    return {make_join(JoinKind::kInner, bound.plan, make_plan<Window>(std::move(ranks)),
+                      same_values(bound.domain, values.domain)),
+            bound.domain};
+  }
+
+  Bound push(AsOfJoin join) {
+    Bound left = push(join.left);
+    if (needs_domain(*join.right)) {
+      // The domain's own columns will not do as keys, since a NULL matches nothing.
+      left = numbered(left);
+      join.right = numbered(push(join.right)).plan;
+      join.left_keys.push_back(left.plan->columns().back().id);
+      join.right_keys.push_back(join.right->columns().back().id);
     }
-    std::vector<Column> domain;
-    for (const Column& column : outer_) domain.push_back(context_.new_column_like(column));
-    all.columns = concatenated(std::move(all.columns), domain);
-    return {make_plan<UnionAll>(std::move(all)), domain};
+    join.left = left.plan;
+    return {make_plan<AsOfJoin>(std::move(join)), left.domain};
   }
 
   Bound push_into_join(const PlanPtr& plan, const Join& join) {
@@ -175,16 +284,17 @@ class DomainPushdown {
     std::vector<NamedExpr> merged;
     for (size_t i = 0; i < outer_.size(); ++i) {
       result.domain[i] = context_.new_column_like(outer_[i]);
-      merged.push_back({result.domain[i], make_coalesce({make_column(left.domain[i]),
-                                                         make_column(right.domain[i])})});
+      merged.push_back(either(result.domain[i], left.domain[i], right.domain[i]));
     }
     return {extend(result.plan, merged), result.domain};
   }
 
   Context& context_;
-  const std::vector<Column>& outer_;
+  std::vector<Column> outer_;
   ColumnSet outer_ids_;
   PlanPtr domain_;
+  /// The recursions around the plan that have been given the domain's columns.
+  std::unordered_set<uint32_t> recursions_;
 };
 
 }  // namespace

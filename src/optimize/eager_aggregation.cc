@@ -43,7 +43,7 @@ PlanPtr group_at(const PlanPtr& plan, const Place& place, std::vector<AggregateC
 class PlaceFinder {
  public:
   PlaceFinder(Context& context, const PlanPtr& plan)
-      : facts_(context.facts), estimator_(context.estimator), aggregate_(*plan->as<Aggregate>()) {
+      : facts_(context.facts), estimator_(context.estimator), aggregate_(*as_grouping(*plan)) {
     Place top{aggregate_.input};
     double key_width = 0;
     for (const NamedExpr& key : aggregate_.keys) {
@@ -134,7 +134,7 @@ class PlaceFinder {
 
   const Facts& facts_;
   Estimator& estimator_;
-  const Aggregate& aggregate_;
+  const Grouping aggregate_;
   double group_cost_ = 0;
   Place best_;
   double best_gain_ = 0;
@@ -143,7 +143,7 @@ class PlaceFinder {
 }  // namespace
 
 PlanPtr aggregate_eagerly(Context& context, const PlanPtr& plan) {
-  const auto* aggregate = plan->as<Aggregate>();
+  const std::optional<Grouping> aggregate = as_grouping(*plan);
   const auto is_join = [](const Plan& node) { return node.as<Join>() != nullptr; };
   const auto is_deterministic_expr = [](const ExprPtr& expr) { return is_deterministic(*expr); };
   if (!aggregate || !any_node(*aggregate->input, is_join) ||

@@ -9,6 +9,10 @@ namespace {
 constexpr double kMostRows = 1e30;
 /// An anti join is written because some rows have no match, whatever the counts suggest.
 constexpr double kLeastUnmatched = 0.1;
+/// Guesses, for what only running the query would tell.
+constexpr double kListLength = 8;
+constexpr double kWorkingTableRows = 100;
+constexpr double kRounds = 10;
 
 double limited(double rows, uint64_t offset, std::optional<uint64_t> count) {
   return std::min(rows - static_cast<double>(offset),
@@ -48,6 +52,21 @@ double Estimator::compute_rows(const PlanPtr& plan) {
     std::vector<ExprPtr> keys;
     for (const NamedExpr& key : aggregate->keys) keys.push_back(key.expr);
     return groups(aggregate->input, keys);
+  }
+  if (const auto* sets = plan->as<GroupingSets>()) {
+    double total = 0;
+    for (const std::vector<uint32_t>& set : sets->sets) {
+      std::vector<ExprPtr> keys;
+      for (const uint32_t key : set) keys.push_back(sets->keys[key].expr);
+      total += groups(sets->input, keys);
+    }
+    return total;
+  }
+  if (const auto* unnest = plan->as<Unnest>()) return rows(unnest->input) * kListLength;
+  if (const auto* join = plan->as<AsOfJoin>()) return rows(join->left);
+  if (plan->as<WorkingTable>()) return kWorkingTableRows;
+  if (const auto* recursion = plan->as<Recursion>()) {
+    return rows(recursion->start) + kRounds * rows(recursion->step);
   }
   double total = 0;
   for (const PlanPtr& input : plan->inputs()) total += rows(input);
@@ -107,15 +126,20 @@ Estimator::Matches Estimator::matches(const Join& join) {
     return profile(find_column(*join.left, id) ? join.left : join.right, id);
   };
   std::vector<JoinKey> keys = join.keys;
-  double others = 1;
+  Conjuncts conditions;
   for (const ExprPtr& condition : join.conditions) {
     if (ran_early(condition, *join.left) || ran_early(condition, *join.right)) continue;
     if (std::optional<JoinKey> key = as_equality(condition, *join.left, *join.right)) {
       keys.push_back(std::move(*key));
     } else {
-      others *= guess_selectivity(condition, columns);
+      conditions.push_back(condition);
     }
   }
+  const SideLookup sides = [&](const Expr& expr) -> uint64_t {
+    return (reads_only(expr, *join.right) ? 0 : 1) | (reads_only(expr, *join.left) ? 0 : 2);
+  };
+  double others = 1;
+  for (const double factor : guess_selectivities(conditions, columns, sides)) others *= factor;
 
   const double left_rows = rows(join.left);
   const double right_rows = rows(join.right);
@@ -184,16 +208,24 @@ ColumnProfile Estimator::compute_profile(const PlanPtr& plan, const Column& colu
   }
   if (plan->as<Filter>()) return filter_profile(plan, column.id);
   if (plan->as<Join>()) return join_profile(plan, column.id);
-  if (const auto* aggregate = plan->as<Aggregate>()) {
-    if (position >= aggregate->keys.size()) return ColumnProfile::of(total, total);
-    return profile(aggregate->input, *aggregate->keys[position].expr);
-  }
   if (plan->as<UnionAll>()) return union_profile(plan, position);
-  if (plan->as<Values>()) return ColumnProfile::of(total, total);
-  const auto* scan = plan->as<SharedScan>();
-  ColumnProfile result = scan ? profile(query_.shared[scan->index], scan->from[position])
-                              : profile(plan->inputs()[0], column.id);
-  result.from_scan = false;
+
+  // What follows stops sideways filters, but for the keys of a plain aggregate.
+  ColumnProfile result = ColumnProfile::of(total, total);
+  if (const std::optional<Grouping> grouping = as_grouping(*plan)) {
+    if (position < grouping->keys.size()) {
+      result = profile(grouping->input, *grouping->keys[position].expr);
+    } else if (position == grouping->keys.size() + grouping->calls.size()) {
+      result = ColumnProfile::of(static_cast<double>(plan->as<GroupingSets>()->sets.size()), total);
+    }
+  } else if (const auto* scan = plan->as<SharedScan>()) {
+    result = profile(query_.shared[scan->index], scan->from[position]);
+  } else {
+    for (const PlanPtr& input : plan->inputs()) {
+      if (find_column(*input, column.id)) result = profile(input, column.id);
+    }
+  }
+  result.from_scan &= plan->as<Aggregate>() != nullptr;
   return result;
 }
 
@@ -270,6 +302,9 @@ double Estimator::thinnable_cost(const PlanPtr& plan) {
   if (plan->as<Scan>() || (filter && filter->input->as<Scan>())) {
     return rows(plan) * kCopyCost * static_cast<double>(plan->columns().size());
   }
+  const bool passes_filters = filter || plan->as<Project>() || plan->as<Join>() ||
+                              plan->as<Aggregate>() || plan->as<UnionAll>();
+  if (!passes_filters) return 0;
   double cost = 0;
   for (const PlanPtr& input : plan->inputs()) cost += thinnable_cost(input);
   if (const auto* aggregate = plan->as<Aggregate>()) {

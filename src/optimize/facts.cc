@@ -36,9 +36,41 @@ bool is_nullable(const Plan& plan, ColumnId id) {
   if (const auto* aggregate = plan.as<Aggregate>()) {
     return is_nullable(aggregate->keys, *aggregate->input, id);
   }
-  const bool only_drops_rows =
-      plan.as<Filter>() || plan.as<Sort>() || plan.as<Limit>() || plan.as<GroupLimit>();
-  return !only_drops_rows || is_nullable(*plan.inputs()[0], id);
+  if (const auto* all = plan.as<UnionAll>()) {
+    return std::ranges::any_of(all->inputs, [&](const PlanPtr& input) {
+      return is_nullable(*input, input->columns()[column - plan.columns().data()].id);
+    });
+  }
+  const bool keeps_first_input =
+      only_picks_rows(plan) || plan.as<Window>() || plan.as<Unnest>() || plan.as<AsOfJoin>();
+  return !keeps_first_input || is_nullable(*plan.inputs()[0], id);
+}
+
+bool has_equal_rows(const Plan& plan) {
+  const auto* project = plan.as<Project>();
+  return project && std::ranges::all_of(project->exprs, [](const NamedExpr& named) {
+           return named.expr->kind == ExprKind::kConstant;
+         });
+}
+
+/// False if the result can depend on the order in which rows arrive.
+bool is_repeatable(const AggregateFunction& function) {
+  const auto is_exact = [](const Type& type) { return !type.is_floating(); };
+  return picks_an_argument(function) || function.name == "count" ||
+         (adds_up(function) && std::ranges::all_of(function.parameters, is_exact));
+}
+
+/// False if the result can depend on the order among peers.
+bool is_repeatable(const WindowCall& call) {
+  switch (call.function) {
+    case WindowFunction::kRank:
+    case WindowFunction::kDenseRank:
+    case WindowFunction::kPercentRank:
+    case WindowFunction::kCumeDist: return true;
+    case WindowFunction::kAggregate:
+      return call.frame.unit != WindowFrame::Unit::kRows && is_repeatable(*call.aggregate);
+    default: return false;
+  }
 }
 
 }  // namespace
@@ -71,12 +103,24 @@ void Facts::learn_node(const Plan& plan) {
     learn_each([&](size_t i) { return range_of(shared->from[i]); });
   } else if (const auto* project = plan.as<Project>()) {
     learn_each([&](size_t i) { return range_of(*project->exprs[i].expr); });
-  } else if (const auto* aggregate = plan.as<Aggregate>()) {
-    const size_t keys = aggregate->keys.size();
-    learn_each([&](size_t i) {
-      return i < keys ? range_of(*aggregate->keys[i].expr)
-                      : range_of(aggregate->calls[i - keys], *aggregate->input);
+  } else if (const std::optional<Grouping> grouping = as_grouping(plan)) {
+    const size_t keys = grouping->keys.size();
+    learn_each([&](size_t i) -> Range {
+      if (i < keys) return range_of(*grouping->keys[i].expr);
+      if (i - keys == grouping->calls.size()) return {0, plan.as<GroupingSets>()->sets.size()};
+      const AggregateCall& call = grouping->calls[i - keys];
+      return range_of(*call.function, call.args.empty() ? Range{} : range_of(*call.args[0]),
+                      *grouping->input);
     });
+  } else if (const auto* window = plan.as<Window>()) {
+    const size_t kept = window->input->columns().size();
+    learn_each([&](size_t i) {
+      return i < kept ? range_of(outputs[i].id) : range_of(window->calls[i - kept], *window->input);
+    });
+  } else if (const auto* unnest = plan.as<Unnest>()) {
+    if (unnest->position) ranges_[unnest->position->id] = {1, UINT32_MAX};
+  } else if (plan.as<Recursion>() || plan.as<WorkingTable>()) {
+    learn_each([](size_t) { return Range{}; });
   } else if (const auto* values = plan.as<Values>()) {
     learn_each([&](size_t i) {
       Range range = Range::none();
@@ -105,16 +149,28 @@ Range Facts::range_of(const Expr& expr) const {
   return expr.kind == ExprKind::kColumn ? range_of(expr.id) : derive_facts(expr, columns()).range;
 }
 
-Range Facts::range_of(const AggregateCall& call, const Plan& input) const {
-  const AggregateFunction& function = *call.function;
+Range Facts::range_of(const AggregateFunction& function, Range argument, const Plan& input) const {
   const double rows = max_rows(input);
   if (function.name == "count") return {0, static_cast<Int128>(rows)};
-  if (call.args.size() != 1) return {};
-  const Range argument = range_of(*call.args[0]).intersect(call.args[0]->type.range());
+  if (function.parameters.size() != 1 || !function.parameters[0].is_integer_backed()) return {};
+  argument = argument.intersect(function.parameters[0].range());
   if (picks_an_argument(function)) return argument;
   if (function.name != "sum" || function.can_fail(argument, rows)) return {};
   const auto count = static_cast<Int128>(rows);
   return {std::min<Int128>(argument.min, 0) * count, std::max<Int128>(argument.max, 0) * count};
+}
+
+Range Facts::range_of(const WindowCall& call, const Plan& input) const {
+  const Range first = call.args.empty() ? Range{} : range_of(call.args[0]);
+  switch (call.function) {
+    case WindowFunction::kAggregate: return range_of(*call.aggregate, first, input);
+    case WindowFunction::kLag:
+    case WindowFunction::kLead: return first.unite(range_of(call.args[2]));
+    case WindowFunction::kFirstValue:
+    case WindowFunction::kLastValue:
+    case WindowFunction::kNthValue: return first;
+    default: return {1, static_cast<Int128>(max_rows(input))};
+  }
 }
 
 ColumnFacts Facts::columns() const {
@@ -131,10 +187,17 @@ bool Facts::are_movable(std::span<const ExprPtr> exprs) const {
 
 bool Facts::can_fail(const AggregateCall& call, const Plan& input) const {
   if (call.filter && can_fail(*call.filter)) return true;
-  if (std::ranges::any_of(call.args, [&](const ExprPtr& arg) { return can_fail(*arg); })) {
-    return true;
-  }
-  return can_overflow(call, input);
+  const auto fails = [&](const ExprPtr& expr) { return can_fail(*expr); };
+  return std::ranges::any_of(call.args, fails) ||
+         std::ranges::any_of(call.order, fails, &OrderedExpr::expr) || can_overflow(call, input);
+}
+
+bool Facts::can_fail(const WindowCall& call, const Plan& input) const {
+  if (call.args.empty()) return false;
+  const Range first = range_of(call.args[0]);
+  if (call.aggregate) return call.aggregate->can_fail(first, max_rows(input));
+  if (call.function == WindowFunction::kNtile) return first.min <= 0;
+  return call.function == WindowFunction::kNthValue && range_of(call.args[1]).min <= 0;
 }
 
 bool Facts::can_overflow(const AggregateCall& call, const Plan& input) const {
@@ -155,11 +218,14 @@ bool Facts::can_fail(const Plan& plan) const {
     if (const auto* apply = node.as<Apply>()) {
       if (apply->kind == ApplyKind::kScalar && max_rows(*apply->subquery) > 1) return true;
     }
-    if (const auto* aggregate = node.as<Aggregate>()) {
-      for (const AggregateCall& call : aggregate->calls) {
-        if (can_fail(call, *aggregate->input)) return true;
-      }
+    const auto has_fallible_call = [&](const auto& owner) {
+      return std::ranges::any_of(owner.calls, [&](auto& c) { return can_fail(c, *owner.input); });
+    };
+    if (const auto grouping = as_grouping(node); grouping && has_fallible_call(*grouping)) {
+      return true;
     }
+    if (const auto* window = node.as<Window>()) return has_fallible_call(*window);
+    if (node.as<Recursion>()) return true;
     return std::ranges::any_of(exprs_of(node), [&](const ExprPtr& e) { return can_fail(*e); });
   });
 }
@@ -171,12 +237,17 @@ double Facts::max_rows(const Plan& plan) const {
     return shared_.contains(scan->index) ? shared_.at(scan->index).max_rows : kMostRows;
   }
   if (const auto* aggregate = plan.as<Aggregate>(); aggregate && aggregate->keys.empty()) return 1;
+  if (plan.as<Unnest>() || plan.as<Recursion>() || plan.as<WorkingTable>()) return kMostRows;
 
   const std::vector<PlanPtr> inputs = plan.inputs();
   double rows = max_rows(*inputs[0]);
   if (const auto* limit = plan.as<Limit>(); limit && limit->count) {
     return std::min(rows, static_cast<double>(*limit->count));
   }
+  if (const auto* sets = plan.as<GroupingSets>()) {
+    return std::min(std::max(rows, 1.0) * static_cast<double>(sets->sets.size()), kMostRows);
+  }
+  if (plan.as<AsOfJoin>()) return rows;
 
   const auto* join = plan.as<Join>();
   const auto* apply = plan.as<Apply>();
@@ -201,13 +272,17 @@ bool can_be_null(const Expr& expr, const Plan& input) {
 
 bool is_repeatable(const Plan& plan) {
   return !any_node(plan, [](const Plan& node) {
-    // Which rows a limit keeps, and the last bits of a floating-point sum, depend on timing.
-    if (node.as<Limit>() || node.as<GroupLimit>()) return true;
+    // Which rows a limit keeps, or which of several that tie, depends on timing.
+    if (const auto* limit = node.as<Limit>()) return !has_equal_rows(*limit->input);
+    if (node.as<GroupLimit>() || node.as<AsOfJoin>()) return true;
     if (const auto* sort = node.as<Sort>(); sort && sort->top) return true;
-    if (const auto* aggregate = node.as<Aggregate>()) {
-      for (const AggregateCall& call : aggregate->calls) {
-        if (std::ranges::count(call.function->folds, Fold::kFloatSum, &FoldStep::fold)) return true;
+    if (const std::optional<Grouping> grouping = as_grouping(node)) {
+      for (const AggregateCall& call : grouping->calls) {
+        if (!call.order.empty() || !is_repeatable(*call.function)) return true;
       }
+    }
+    if (const auto* window = node.as<Window>()) {
+      return !std::ranges::all_of(window->calls, [](auto& call) { return is_repeatable(call); });
     }
     return !std::ranges::all_of(exprs_of(node), [](auto& e) { return is_deterministic(*e); });
   });

@@ -16,10 +16,10 @@ class Facts {
   void learn_shared(uint32_t index, const Plan& plan);
 
   bool can_fail(const Expr& expr) const;
-  /// Whether the call's filter, arguments or result can fail over the rows of `input`.
+  /// Whether the call's filter, arguments, order or result can fail over the rows of `input`.
   bool can_fail(const AggregateCall& call, const Plan& input) const;
   bool can_overflow(const AggregateCall& call, const Plan& input) const;
-  /// Whether anything in the tree can fail.
+  /// Whether anything in the tree can fail, or go on for ever.
   bool can_fail(const Plan& plan) const;
   /// True if it makes no difference for which rows, or how often, the expression is computed.
   bool is_movable(const Expr& expr) const { return is_deterministic(expr) && !can_fail(expr); }
@@ -37,7 +37,9 @@ class Facts {
 
   Range range_of(ColumnId id) const;
   Range range_of(const Expr& expr) const;
-  Range range_of(const AggregateCall& call, const Plan& input) const;
+  Range range_of(const AggregateFunction& function, Range argument, const Plan& input) const;
+  Range range_of(const WindowCall& call, const Plan& input) const;
+  bool can_fail(const WindowCall& call, const Plan& input) const;
   ColumnFacts columns() const;
   void learn_node(const Plan& plan);
 

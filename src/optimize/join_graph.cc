@@ -26,6 +26,7 @@ class GraphBuilder {
       if (!add_to_classes(conjunct)) add_predicate(conjunct);
     }
     for (KeyClass& key_class : graph_.classes) finish_class(key_class);
+    estimate_predicates();
     find_composite_keys();
     for (size_t i = 0; i < graph_.relations.size(); ++i) add_dependent_keys(i);
     return std::move(graph_);
@@ -62,6 +63,7 @@ class GraphBuilder {
       owners_[column.id] = graph_.relations.size();
       relation.width += width_of(column.type);
     }
+    if (reads_working_table(*plan)) graph_.recurring |= set_of(graph_.relations.size());
     return graph_.relations.emplace_back(std::move(relation));
   }
 
@@ -92,22 +94,35 @@ class GraphBuilder {
   }
 
   void add_predicate(const ExprPtr& expr) {
-    Predicate predicate{expr, std::max(relations_of(*expr), set_of(0)),
-                        guess_selectivity(expr, profiles())};
+    Predicate predicate{expr, std::max(relations_of(*expr), set_of(0))};
     // What reads a dependent relation waits until that is attached.
     for (size_t i = graph_.relations.size(); i-- > 0;) {
       if (predicate.relations & set_of(i)) predicate.relations |= graph_.relations[i].required;
     }
     const ExprPtr early = early_operand(*expr);
-    if (const std::optional<JoinKey> key = as_equality(early ? early : expr)) {
-      const RelationSet left = relations_of(*key->left);
-      const RelationSet right = relations_of(*key->right);
-      if (left && right && !(left & right)) {
-        predicate.left = left;
-        predicate.right = right;
-      }
+    const ExprPtr& tested = early ? early : expr;
+    const auto note_operands = [&](const ExprPtr& a, const ExprPtr& b) {
+      const RelationSet left = relations_of(*a);
+      const RelationSet right = relations_of(*b);
+      if (!left || !right || (left & right)) return;
+      predicate.left = left;
+      predicate.right = right;
+    };
+    if (const std::optional<JoinKey> key = as_equality(tested)) {
+      note_operands(key->left, key->right);
+    } else if (const std::optional<Inequality> less = as_inequality(tested)) {
+      note_operands(less->low, less->high);
+      predicate.method = JoinMethod::kRange;
     }
     graph_.predicates.push_back(std::move(predicate));
+  }
+
+  void estimate_predicates() {
+    Conjuncts exprs;
+    for (const Predicate& predicate : graph_.predicates) exprs.push_back(predicate.expr);
+    const std::vector<double> factors =
+        guess_selectivities(exprs, profiles(), [&](const Expr& e) { return relations_of(e); });
+    for (size_t i = 0; i < factors.size(); ++i) graph_.predicates[i].selectivity = factors[i];
   }
 
   /// The index of the column's class, which is new if it had none.
@@ -182,11 +197,14 @@ class GraphBuilder {
     Relation& relation = graph_.relations[index];
     if (!relation.join) return;
     const Join& join = *relation.join;
-    relation.has_keys = join.test && join.conditions.empty() && as_equality(join.test);
+    if (join.test && join.conditions.empty() && as_equality(join.test)) {
+      relation.method = JoinMethod::kHash;
+    }
     relation.has_only_keys = true;
     for (const ExprPtr& condition : join.conditions) {
       const std::optional<JoinKey> key = as_equality(condition, *join.left, *join.right);
-      relation.has_keys |= key.has_value();
+      if (as_inequality(condition)) relation.method = std::max(relation.method, JoinMethod::kRange);
+      if (key) relation.method = JoinMethod::kHash;
       relation.has_only_keys &= key.has_value();
       if (!key || !is_column(key->left)) continue;
       const size_t owner = owners_.at(key->left->id);

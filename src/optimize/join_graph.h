@@ -19,6 +19,9 @@ using RelationSet = uint64_t;
 inline RelationSet set_of(size_t relation) { return RelationSet{1} << relation; }
 inline bool is_subset(RelationSet part, RelationSet whole) { return (part & ~whole) == 0; }
 
+/// How a join finds a row's matches, from the slowest way to the fastest.
+enum class JoinMethod : uint8_t { kNestedLoop, kRange, kHash };
+
 struct Relation {
   PlanPtr plan;
   double rows = 1;
@@ -30,7 +33,7 @@ struct Relation {
   RelationSet required = 0;
   /// What attaching it multiplies the rows by.
   double fanout = 1;
-  bool has_keys = false;
+  JoinMethod method = JoinMethod::kNestedLoop;
   bool has_only_keys = false;
 };
 
@@ -53,9 +56,10 @@ struct Predicate {
   ExprPtr expr;
   RelationSet relations;
   double selectivity = 1;
-  /// The relations of each operand, if it is an equality that can be hashed.
+  /// The relations of each operand, if it is a comparison that a join can use by `method`.
   RelationSet left = 0;
   RelationSet right = 0;
+  JoinMethod method = JoinMethod::kHash;
 };
 
 /// Two relations that share several classes match more often than independence would say.
@@ -72,6 +76,8 @@ struct JoinGraph {
   std::vector<CompositeKey> composite_keys;
   /// In written order.
   Conjuncts fallible;
+  /// The relations that differ in each round of a recursion.
+  RelationSet recurring = 0;
 
   /// The same whatever order the relations are joined in.
   double rows(RelationSet set) const;

@@ -64,7 +64,8 @@ PlanPtr find_join_keys(Context& context, const PlanPtr& plan) {
     const ExprPtr& condition = join.conditions[i];
     const ExprPtr early = join.kind == JoinKind::kInner ? early_operand(*condition) : nullptr;
     const auto key = as_equality(early ? early : condition, *join.left, *join.right);
-    if (key && !key->nulls_equal && is_deterministic(*condition)) {
+    if (key && !key->nulls_equal && is_deterministic(*condition) &&
+        Context::can_share(*join.left) && Context::can_share(*join.right)) {
       return hash_fallible_equality(context, std::move(join), *key, plan->columns());
     }
   }

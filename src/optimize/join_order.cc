@@ -63,6 +63,14 @@ PlanPtr to_plan(const JoinGraph& graph, const JoinTree& tree, const Conjuncts& f
   return make_filter(make_plan<Join>(std::move(join)), std::move(conjuncts));
 }
 
+bool should_swap(Estimator& estimator, const Join& join) {
+  const auto is_key = [&](const ExprPtr& condition) {
+    return as_equality(condition, *join.left, *join.right).has_value();
+  };
+  return can_mirror(join.kind, std::ranges::any_of(join.conditions, is_key)) &&
+         !reads_working_table(*join.left) && estimator.rows(join.right) > estimator.rows(join.left);
+}
+
 }  // namespace
 
 PlanPtr order_joins(Context& context, const PlanPtr& plan) {
@@ -75,8 +83,7 @@ PlanPtr order_joins(Context& context, const PlanPtr& plan) {
   // A join that must stay in its place can still build its smaller input.
   const PlanPtr ordered = map_inputs(plan, order);
   const auto* join = ordered->as<Join>();
-  const bool swaps = join && join->kind != JoinKind::kMark &&
-                     context.estimator.rows(join->right) > context.estimator.rows(join->left);
+  const bool swaps = join && should_swap(context.estimator, *join);
   return swaps ? with_columns(make_plan<Join>(mirror(*join)), plan->columns()) : ordered;
 }
 

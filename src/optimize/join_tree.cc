@@ -28,6 +28,12 @@ class Filters {
   double pass_ = 1;
 };
 
+double lookup_cost(JoinMethod method, double build_rows) {
+  if (method == JoinMethod::kHash) return probe_cost(build_rows);
+  return method == JoinMethod::kRange ? search_cost(build_rows)
+                                      : kNestedLoopCost * (build_rows + 1);
+}
+
 double cost_under(const JoinGraph& graph, const JoinTree& tree, const Filters& filters) {
   if (!tree.probe) {
     return graph.relations[std::countr_zero(tree.set)].thinnable_cost * filters.pass();
@@ -48,8 +54,7 @@ double cost_under(const JoinGraph& graph, const JoinTree& tree, const Filters& f
 
   const double build_rows = tree.build->rows * on_build.pass();
   const double probe_rows = tree.probe->rows * on_probe.pass();
-  const double lookup = tree.has_keys ? probe_cost(build_rows) : kNestedLoopCost * (build_rows + 1);
-  return build_rows * tree.build_cost + probe_rows * lookup +
+  return build_rows * tree.build_cost + probe_rows * lookup_cost(tree.method, build_rows) +
          tree.rows * filters.pass() * (kOutputCost + kCopyCost * tree.width) +
          cost_under(graph, *tree.build, on_build) + cost_under(graph, *tree.probe, on_probe);
 }
@@ -60,7 +65,7 @@ void find_keys(const JoinGraph& graph, JoinTree& tree) {
   const RelationSet build = tree.build->set;
   for (const KeyClass& key_class : graph.classes) {
     if (!(key_class.relations & probe) || !(key_class.relations & build)) continue;
-    tree.has_keys = true;
+    tree.method = JoinMethod::kHash;
     double build_keys = tree.build->rows;
     double probe_domain = HUGE_VAL;
     double build_domain = HUGE_VAL;
@@ -83,7 +88,7 @@ void find_keys(const JoinGraph& graph, JoinTree& tree) {
   for (const Predicate& predicate : graph.predicates) {
     const bool spans = (is_subset(predicate.left, probe) && is_subset(predicate.right, build)) ||
                        (is_subset(predicate.left, build) && is_subset(predicate.right, probe));
-    tree.has_keys |= predicate.left != 0 && spans;
+    if (predicate.left != 0 && spans) tree.method = std::max(tree.method, predicate.method);
   }
 }
 
@@ -94,7 +99,7 @@ JoinTree join_one_way(const JoinGraph& graph, const JoinTree& probe, const JoinT
   find_keys(graph, tree);
   if (const Relation* dependent = unattached(graph, build.set)) {
     tree.kind = dependent->join->kind;
-    tree.has_keys = dependent->has_keys;
+    tree.method = dependent->method;
     if (tree.kind != JoinKind::kLeft) {
       tree.width = probe.width;
       if (dependent->has_only_keys) tree.build_cost = kKeySetCost;
@@ -103,9 +108,10 @@ JoinTree join_one_way(const JoinGraph& graph, const JoinTree& probe, const JoinT
     if (tree.kind != JoinKind::kSemi) tree.sideways.fill({0, 1});
   } else if (const Relation* streamed = unattached(graph, probe.set)) {
     tree.kind = mirror(streamed->join->kind);
-    tree.has_keys = streamed->has_keys;
+    tree.method = streamed->method;
     if (tree.kind != JoinKind::kRight) tree.width = build.width;
   }
+  if (tree.method == JoinMethod::kRange) tree.build_cost += search_cost(build.rows);
   Filters none;
   tree.cost = cost_under(graph, tree, none);
   return tree;
@@ -134,11 +140,14 @@ bool can_join(const JoinGraph& graph, RelationSet a, RelationSet b) {
 JoinTree join_trees(const JoinGraph& graph, const JoinTree& a, const JoinTree& b, double rows) {
   const auto must_be_built = [&](const JoinTree& tree) {
     const Relation* dependent = unattached(graph, tree.set);
-    return dependent && dependent->join->kind == JoinKind::kMark;
+    return dependent && !can_mirror(dependent->join->kind, dependent->method == JoinMethod::kHash);
   };
   if (must_be_built(a)) return join_one_way(graph, b, a, rows);
+  if (must_be_built(b)) return join_one_way(graph, a, b, rows);
+  // A table of what does not recur is built once for all rounds.
+  if (b.set & graph.recurring) return join_one_way(graph, b, a, rows);
   const JoinTree forward = join_one_way(graph, a, b, rows);
-  if (must_be_built(b)) return forward;
+  if (a.set & graph.recurring) return forward;
   const JoinTree backward = join_one_way(graph, b, a, rows);
   return backward.cost < forward.cost ? backward : forward;
 }

@@ -27,7 +27,7 @@ struct JoinTree {
   const JoinTree* probe = nullptr;
   const JoinTree* build = nullptr;
   JoinKind kind = JoinKind::kInner;
-  bool has_keys = false;
+  JoinMethod method = JoinMethod::kNestedLoop;
   double build_cost = 0;  ///< For each row.
   /// The filters of the keys that keep fewest rows.
   std::array<Sideways, 2> sideways{{{0, 1}, {0, 1}}};

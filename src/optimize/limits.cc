@@ -1,5 +1,5 @@
 // Moves a limit down to where it saves work: into a sort, which then holds only that many rows, and
-// into the inputs of a union.
+// into the inputs of a union. A bound on row_number() is a limit too.
 #include "optimize/passes.h"
 #include "optimize/predicates.h"
 
@@ -30,7 +30,72 @@ PlanPtr limited(const PlanPtr& input, uint64_t offset, uint64_t count) {
   return make_plan<Limit>(enters ? map_inputs(input, first_rows) : input, offset, count);
 }
 
+/// The highest value of `column` that a comparison with a constant lets pass.
+struct UpperBound {
+  Int128 highest;
+  bool passes_all_below;
+};
+
+std::optional<UpperBound> upper_bound(const ExprPtr& predicate, const Column& column) {
+  const auto is_it = [&](const ExprPtr& e) { return is_column(e) && e->id == column.id; };
+  const auto is_number = [](const ExprPtr& e) {
+    return is_constant(e) && e->type.is_integer() && !e->value.is_null();
+  };
+  if (const std::optional<Inequality> less = as_inequality(predicate)) {
+    if (!is_it(less->low) || !is_number(less->high)) return std::nullopt;
+    return UpperBound{less->high->value.as_integer() - less->strict, true};
+  }
+  if (!predicate->is_call("eq") || !is_it(predicate->args[0]) || !is_number(predicate->args[1])) {
+    return std::nullopt;
+  }
+  const Int128 value = predicate->args[1]->value.as_integer();
+  return UpperBound{value, value <= 1};
+}
+
+bool reads_only_earlier_rows(const WindowCall& call) {
+  return call.function == WindowFunction::kRowNumber || call.function == WindowFunction::kRank ||
+         call.function == WindowFunction::kDenseRank;
+}
+
+PlanPtr first_of_each_partition(const Window& window, uint64_t count) {
+  if (count == 0) return make_no_rows(window.input->columns());
+  if (!window.partition.empty()) {
+    return make_plan<GroupLimit>(window.input, window.partition, window.order, 0U, count);
+  }
+  const bool sorts = !window.order.empty();
+  return limited(sorts ? make_plan<Sort>(window.input, window.order) : window.input, 0, count);
+}
+
 }  // namespace
+
+/// Filter(row_number <= k, Window(x)) => Window(GroupLimit(k, x)).
+PlanPtr limit_numbered_rows(Context& context, const PlanPtr& plan) {
+  const auto* filter = plan->as<Filter>();
+  const auto* window = filter ? filter->input->as<Window>() : nullptr;
+  if (!window || !std::ranges::all_of(window->calls, reads_only_earlier_rows)) return nullptr;
+  for (const WindowCall& call : window->calls) {
+    if (call.function != WindowFunction::kRowNumber) continue;
+    for (const ExprPtr& conjunct : filter->conjuncts) {
+      const std::optional<UpperBound> bound = upper_bound(conjunct, call.column);
+      if (!bound) continue;
+      const auto count = static_cast<uint64_t>(std::clamp<Int128>(bound->highest, 0, INT64_MAX));
+      const PlanPtr first = first_of_each_partition(*window, count);
+      Conjuncts rest = filter->conjuncts;
+      if (bound->passes_all_below) std::erase(rest, conjunct);
+      if (count == 1) {
+        std::vector<NamedExpr> ones;
+        for (const WindowCall& each : window->calls) {
+          ones.push_back({each.column, make_constant(Value::integer(each.column.type, 1))});
+        }
+        return make_filter(extend(first, ones), std::move(rest));
+      }
+      // The window may have to sort the remaining rows again.
+      if (context.estimator.rows(first) > context.estimator.rows(window->input) / 2) continue;
+      return make_filter(with_inputs(filter->input, {first}), std::move(rest));
+    }
+  }
+  return nullptr;
+}
 
 PlanPtr push_limit(Context& /*context*/, const PlanPtr& plan) {
   const auto* limit = plan->as<Limit>();

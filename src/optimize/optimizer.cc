@@ -46,6 +46,8 @@ void simplify(Context& context) {
   // This reads the filters above a join, so it comes before they move, and lets them move further.
   run_pass(context, simplify_outer_joins);
   push_filters(context);
+  // The filter now lies directly on its window, and pruning drops a number that is then unread.
+  run_rule(context, limit_numbered_rows);
   // Filters have taken what they need from projections, and widths count in a join's cost.
   prune_columns(context);
   run_rule(context, merge_projects);
@@ -67,6 +69,8 @@ void choose_by_cost(Context& context) {
   run_rule(context, drop_determined_keys);
   // A limit fences off what is below it, so it moves last.
   run_rule(context, push_limit);
+  // A shared plan hides its parts from all other rules.
+  run_rule(context, share_invariants);
 }
 
 }  // namespace

@@ -54,6 +54,11 @@ PlanPtr simplify(const Facts& facts, const PlanPtr& plan, ColumnSet rejected) {
     rejected = rejected_below(facts, project->exprs, rejected);
   } else if (const auto* aggregate = plan->as<Aggregate>()) {
     rejected = rejected_below(facts, aggregate->keys, rejected);
+  } else if (const auto* sets = plan->as<GroupingSets>()) {
+    rejected = rejected_below(facts, common_keys(*sets), rejected);
+  } else if (const auto* window = plan->as<Window>()) {
+    std::erase_if(rejected,
+                  [&](ColumnId id) { return !std::ranges::count(window->partition, id); });
   } else if (const auto* sort = plan->as<Sort>(); !sort || sort->top) {
     rejected.clear();
   }

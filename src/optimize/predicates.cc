@@ -114,6 +114,13 @@ ExprPtr make_equality(const JoinKey& key) {
   return make_call(key.nulls_equal ? "is_not_distinct_from" : "eq", {key.left, key.right});
 }
 
+std::optional<Inequality> as_inequality(const ExprPtr& expr) {
+  const bool strict = expr->is_call("lt") || expr->is_call("gt");
+  if (!strict && !expr->is_call("le") && !expr->is_call("ge")) return std::nullopt;
+  const bool ascends = expr->is_call("lt") || expr->is_call("le");
+  return Inequality{expr->args[ascends ? 0 : 1], expr->args[ascends ? 1 : 0], strict};
+}
+
 Conjuncts normalize_conjuncts(const Conjuncts& conjuncts, const Facts& facts) {
   Conjuncts result;
   for (const ExprPtr& conjunct : conjuncts) {

@@ -44,6 +44,15 @@ std::optional<JoinKey> as_equality(const ExprPtr& expr);
 std::optional<JoinKey> as_equality(const ExprPtr& expr, const Plan& left, const Plan& right);
 ExprPtr make_equality(const JoinKey& key);
 
+/// `low < high` or `low <= high`, whichever way round it was written.
+struct Inequality {
+  ExprPtr low;
+  ExprPtr high;
+  bool strict;
+};
+
+std::optional<Inequality> as_inequality(const ExprPtr& expr);
+
 /// The conjuncts of a filter, with ANDs split and what all arms of an OR have in common taken out.
 Conjuncts normalize_conjuncts(const Conjuncts& conjuncts, const Facts& facts);
 /// A movable predicate on `plan` alone that an OR of ANDs implies, or null.

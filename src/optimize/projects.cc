@@ -58,7 +58,7 @@ bool can_lift(const Project& project, const Plan& reader) {
 
 /// Project(Project(x)) => Project(x), and Aggregate(Project(x)) => Aggregate(x).
 PlanPtr merge_projects(Context& context, const PlanPtr& plan) {
-  if (!plan->as<Project>() && !plan->as<Aggregate>()) return nullptr;
+  if (!plan->as<Project>() && !as_grouping(*plan)) return nullptr;
   const PlanPtr input = plan->inputs()[0];
   const auto* project = input->as<Project>();
   if (!project) return nullptr;

@@ -48,6 +48,11 @@ class Pruner {
     return positions;
   }
 
+  template <class Output>
+  void drop_unneeded(std::vector<Output>& outputs) const {
+    std::erase_if(outputs, [&](const Output& output) { return !is_needed(output.column); });
+  }
+
   void need_reads(const Plan& plan) { needed_.merge(columns_read_by(plan)); }
 
   PlanPtr prune_inputs(const PlanPtr& plan) {
@@ -104,7 +109,7 @@ class Pruner {
   }
 
   PlanPtr prune(const PlanPtr& /*plan*/, Project project) {
-    std::erase_if(project.exprs, [&](const NamedExpr& named) { return !is_needed(named.column); });
+    drop_unneeded(project.exprs);
     for (const NamedExpr& named : project.exprs) add_columns_read(*named.expr, needed_);
     project.input = prune(project.input);
     const bool computes_nothing = std::ranges::all_of(project.exprs, [&](const NamedExpr& named) {
@@ -114,9 +119,30 @@ class Pruner {
   }
 
   PlanPtr prune(const PlanPtr& /*plan*/, Aggregate aggregate) {
-    std::erase_if(aggregate.calls, [&](const auto& call) { return !is_needed(call.column); });
+    drop_unneeded(aggregate.calls);
     if (aggregate.keys.empty() && aggregate.calls.empty()) return make_one_row();
     return prune_inputs(make_plan<Aggregate>(std::move(aggregate)));
+  }
+
+  PlanPtr prune(const PlanPtr& /*plan*/, GroupingSets sets) {
+    drop_unneeded(sets.calls);
+    return prune_inputs(make_plan<GroupingSets>(std::move(sets)));
+  }
+
+  PlanPtr prune(const PlanPtr& /*plan*/, Window window) {
+    drop_unneeded(window.calls);
+    if (window.calls.empty()) return prune(window.input);
+    return prune_inputs(make_plan<Window>(std::move(window)));
+  }
+
+  PlanPtr prune(const PlanPtr& /*plan*/, Unnest unnest) {
+    if (unnest.position && !is_needed(*unnest.position)) unnest.position.reset();
+    return prune_inputs(make_plan<Unnest>(std::move(unnest)));
+  }
+
+  PlanPtr prune(const PlanPtr& plan, const AsOfJoin& join) {
+    const bool adds_nothing = join.outer && needed_positions(join.right->columns()).empty();
+    return adds_nothing ? prune(join.left) : prune_inputs(plan);
   }
 
   PlanPtr prune(const PlanPtr& plan, const Join& join) {

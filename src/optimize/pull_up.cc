@@ -2,7 +2,7 @@
 //
 // What stays in the plan runs for rows that no outer row asks for, so it must not fail. Fallible
 // predicates and columns are therefore lifted too, and keep their order. An equality passes an
-// aggregate or a limit by becoming one of its group keys.
+// aggregate, a limit or a window by becoming one of its group keys.
 #include "optimize/decorrelate.h"
 
 namespace swathe {
@@ -21,6 +21,9 @@ class PullUp {
     if (const auto* project = plan->as<Project>()) return pull(*project);
     if (const auto* sort = plan->as<Sort>()) return pull(sort->input);
     if (const auto* limit = plan->as<Limit>()) return pull(*limit);
+    if (const auto* limit = plan->as<GroupLimit>())
+      return pull_by_group(*limit, &GroupLimit::group);
+    if (const auto* window = plan->as<Window>()) return pull_by_group(*window, &Window::partition);
     if (const auto* aggregate = plan->as<Aggregate>()) {
       if (aggregate->keys.empty() && empty_group == EmptyGroup::kKeep) return std::nullopt;
       return pull(*aggregate);
@@ -32,7 +35,8 @@ class PullUp {
         return pull_from_first_input(plan);
       }
     }
-    return plan->as<Apply>() ? pull_from_first_input(plan) : std::nullopt;
+    const bool goes_by_row = plan->as<Apply>() || plan->as<Unnest>() || plan->as<AsOfJoin>();
+    return goes_by_row ? pull_from_first_input(plan) : std::nullopt;
   }
 
  private:
@@ -147,16 +151,26 @@ class PullUp {
 
   Result pull(const Limit& limit) {
     if (const PlanPtr swapped = limit_below_project(limit)) return pull(swapped);
-    Result result = pull(limit.input);
+    const auto* sort = limit.input->as<Sort>();
+    GroupLimit grouped{limit.input, {}, {}, limit.offset, limit.count};
+    if (sort) grouped.order = sort->keys;
+    Result result = pull_by_group(std::move(grouped), &GroupLimit::group);
+    return result && result->plan->as<GroupLimit>()->group.empty() ? std::nullopt : result;
+  }
+
+  /// For an operator that keeps its input's columns, and treats each `group` on its own.
+  template <class Node>
+  Result pull_by_group(Node node, std::vector<ColumnId> Node::* group) {
+    Result result = pull(node.input);
     const auto keys = result ? group_by_conditions(result->conditions) : std::nullopt;
     if (!keys) return std::nullopt;
-    GroupLimit grouped{extend(result->plan, *keys), {}, {}, limit.offset, limit.count};
-    for (const NamedExpr& key : *keys) grouped.group.push_back(key.column.id);
-    if (const auto* sort = limit.input->as<Sort>()) grouped.order = sort->keys;
-    const auto is_deferred = [&](SortKey key) { return result->deferred.contains(key.column); };
-    if (keys->empty() || std::ranges::any_of(grouped.order, is_deferred)) return std::nullopt;
-    result->plan = make_plan<GroupLimit>(std::move(grouped));
-    return result;
+    node.input = extend(result->plan, *keys);
+    for (const NamedExpr& key : *keys) (node.*group).push_back(key.column.id);
+    result->plan = make_plan<Node>(std::move(node));
+    for (const ColumnId id : columns_read_by(*result->plan)) {
+      if (result->deferred.contains(id)) return std::nullopt;
+    }
+    return can_stay(*result->plan) ? result : std::nullopt;
   }
 
   Context& context_;

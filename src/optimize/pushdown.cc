@@ -43,6 +43,15 @@ void add_transitive(Conjuncts& known, const Conjuncts& equalities) {
   }
 }
 
+/// What `known` and `equalities` together say about the columns of `plan`.
+Conjuncts carried_over(Conjuncts known, const Conjuncts& equalities, const Plan& plan) {
+  const auto given = static_cast<ptrdiff_t>(known.size());
+  add_transitive(known, equalities);
+  known.erase(known.begin(), known.begin() + given);
+  std::erase_if(known, [&](const ExprPtr& derived) { return !reads_only(*derived, plan); });
+  return known;
+}
+
 class Pushdown {
  public:
   explicit Pushdown(const Facts& facts) : facts_(facts) {}
@@ -63,6 +72,7 @@ class Pushdown {
       if (join->kind != JoinKind::kFull) return push_into_one_sided(*join, conjuncts);
     }
     if (const auto* all = plan->as<UnionAll>()) return push_into_union(*all, conjuncts);
+    if (const auto* join = plan->as<AsOfJoin>()) return push_into_asof(*join, conjuncts);
 
     const Split split = split_at(*plan, conjuncts);
     const PlanMap push_below = [&](const PlanPtr& input) { return push(input, split.below); };
@@ -93,23 +103,49 @@ class Pushdown {
       return split_by_definitions(conjuncts, definitions_of(project->exprs));
     }
     if (const auto* aggregate = plan.as<Aggregate>(); aggregate && !aggregate->keys.empty()) {
-      return split_at(*aggregate, conjuncts);
+      return split_by_keys(conjuncts, aggregate->input, aggregate->keys);
+    }
+    // An empty set has a row even if the input has none.
+    if (const auto* sets = plan.as<GroupingSets>(); sets && !common_keys(*sets).empty()) {
+      return split_by_keys(conjuncts, sets->input, common_keys(*sets));
+    }
+    if (const auto* window = plan.as<Window>()) {
+      return split_by_keys(conjuncts, window->input, window->partition);
+    }
+    if (const auto* limit = plan.as<GroupLimit>()) {
+      return split_by_keys(conjuncts, limit->input, limit->group);
+    }
+    if (const auto* unnest = plan.as<Unnest>()) {
+      return split_on(*unnest->input, conjuncts, DropsRows::kYes);
     }
     return {{}, conjuncts};
   }
 
-  Split split_at(const Aggregate& aggregate, const Conjuncts& conjuncts) const {
-    Substitution keys = definitions_of(aggregate.keys);
-    std::erase_if(keys, [](const auto& key) { return !equality_is_identity(key.second->type); });
-    Split parts = split_by_definitions(conjuncts, keys);
-    const PlanPtr grouped = make_plan<Project>(aggregate.input, aggregate.keys);
+  /// For an operator that treats each row of `input` on its own, and keeps its columns.
+  Split split_on(const Plan& input, const Conjuncts& conjuncts, DropsRows drops_rows) const {
+    return split(conjuncts, drops_rows, [&](const ExprPtr& conjunct) {
+      return reads_only(*conjunct, input) ? conjunct : nullptr;
+    });
+  }
+
+  /// For an operator that treats each group of `input` on its own.
+  Split split_by_keys(const Conjuncts& conjuncts, const PlanPtr& input,
+                      std::vector<NamedExpr> keys) const {
+    std::erase_if(keys, [](const NamedExpr& key) { return !equality_is_identity(key.expr->type); });
+    const Substitution definitions = definitions_of(keys);
+    Split parts = split_by_definitions(conjuncts, definitions);
+    const PlanPtr grouped = make_plan<Project>(input, std::move(keys));
     Conjuncts implied;
     for (const ExprPtr& conjunct : parts.above) {
       if (ExprPtr weaker = implied_on(*conjunct, *grouped, facts_)) implied.push_back(weaker);
     }
-    for (const ExprPtr& below : split_by_definitions(implied, keys).below)
-      parts.below.push_back(below);
+    parts.below = concatenated(parts.below, split_by_definitions(implied, definitions).below);
     return parts;
+  }
+
+  Split split_by_keys(const Conjuncts& conjuncts, const PlanPtr& input,
+                      const std::vector<ColumnId>& keys) const {
+    return split_by_keys(conjuncts, input, pass_through(columns_by_id(*input, keys)));
   }
 
   Split split_by_definitions(const Conjuncts& conjuncts, const Substitution& definitions) const {
@@ -143,9 +179,7 @@ class Pushdown {
 
   /// Takes from a join's conditions what can filter `input`, whose rows count only if they match.
   Conjuncts take_conditions_on(const Plan& input, Conjuncts& conditions) const {
-    Split parts = split(conditions, DropsRows::kYes, [&](const ExprPtr& condition) {
-      return reads_only(*condition, input) ? condition : nullptr;
-    });
+    Split parts = split_on(input, conditions, DropsRows::kYes);
     for (const ExprPtr& condition : parts.above) {
       if (reads_only(*condition, input)) continue;
       if (ExprPtr implied = implied_on(*condition, input, facts_)) parts.below.push_back(implied);
@@ -167,16 +201,11 @@ class Pushdown {
   /// For left, semi, anti and mark joins.
   PlanPtr push_into_one_sided(Join join, const Conjuncts& conjuncts) const {
     const bool keeps_rows = join.kind == JoinKind::kLeft || join.kind == JoinKind::kMark;
-    Split left = split(conjuncts, keeps_rows ? DropsRows::kNo : DropsRows::kYes,
-                       [&](const ExprPtr& e) { return reads_only(*e, *join.left) ? e : nullptr; });
+    Split left = split_on(*join.left, conjuncts, keeps_rows ? DropsRows::kNo : DropsRows::kYes);
 
     join.conditions = normalize_conjuncts(join.conditions, facts_);
-    Conjuncts known = left.below;
-    add_transitive(known, join.conditions);
-    Conjuncts right = take_conditions_on(*join.right, join.conditions);
-    for (const ExprPtr& derived : std::span(known).subspan(left.below.size())) {
-      if (reads_only(*derived, *join.right)) right.push_back(derived);
-    }
+    const Conjuncts carried = carried_over(left.below, join.conditions, *join.right);
+    Conjuncts right = concatenated(take_conditions_on(*join.right, join.conditions), carried);
     if (join.kind == JoinKind::kSemi) {
       const Conjuncts more = take_conditions_on(*join.left, join.conditions);
       left.below.insert(left.below.end(), more.begin(), more.end());
@@ -184,6 +213,20 @@ class Pushdown {
     join.left = push(join.left, std::move(left.below));
     join.right = push(join.right, std::move(right));
     return make_filter(make_plan<Join>(std::move(join)), std::move(left.above));
+  }
+
+  /// A filter on the right input would change which row is nearest, unless it is on the keys.
+  PlanPtr push_into_asof(AsOfJoin join, const Conjuncts& conjuncts) const {
+    Split left = split_on(*join.left, conjuncts, join.outer ? DropsRows::kNo : DropsRows::kYes);
+    Conjuncts equalities;
+    for (size_t i = 0; i < join.left_keys.size(); ++i) {
+      equalities.push_back(
+          make_equality({make_column(*find_column(*join.left, join.left_keys[i])),
+                         make_column(*find_column(*join.right, join.right_keys[i]))}));
+    }
+    join.right = push(join.right, carried_over(left.below, equalities, *join.right));
+    join.left = push(join.left, std::move(left.below));
+    return make_filter(make_plan<AsOfJoin>(std::move(join)), std::move(left.above));
   }
 
   /// Filter(mark) over a mark join is a semi join, and Filter(NOT mark) is an anti join unless the

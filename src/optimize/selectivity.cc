@@ -1,6 +1,7 @@
 #include "optimize/selectivity.h"
 
 #include <cmath>
+#include <map>
 
 #include "optimize/predicates.h"
 
@@ -41,6 +42,29 @@ double call_selectivity(const ExprPtr& call, const ProfileLookup& columns) {
   if (call->is_call("is_not_null")) return 1 - kRareSelectivity;
   const bool is_rare = call->is_call("is_null") || call->is_call("like") || call->is_call("ilike");
   return is_rare ? kRareSelectivity : kUnknownSelectivity;
+}
+
+/// The share of pairs in which the stretch from `a.low` to `b.high` meets that from `b.low` to
+/// `a.high`. Either may be a point.
+double band_selectivity(const Inequality& a, const Inequality& b, const ProfileLookup& columns) {
+  Range whole = Range::none();
+  double widths = 0;
+  double fewest = HUGE_VAL;
+  bool has_ranges = true;
+  for (const Inequality* each : {&a, &b}) {
+    for (const ExprPtr* end : {&each->low, &each->high}) {
+      const ColumnProfile profile = profile_of(**end, columns);
+      const Range& range = profile.range;
+      has_ranges &= (*end)->type.is_integer_backed() && !range.contains((*end)->type.range());
+      const double middle = (static_cast<double>(range.min) + static_cast<double>(range.max)) / 2;
+      widths += end == &each->high ? middle : -middle;
+      whole = whole.unite(range);
+      fewest = std::min(fewest, profile.distinct);
+    }
+  }
+  // Stretches that are looked up mostly follow each other without overlap.
+  if (!has_ranges || widths < 0) return 1 / fewest;
+  return std::min((widths + 1) / (static_cast<double>(whole.span()) + 1), 1.0);
 }
 
 }  // namespace
@@ -114,6 +138,33 @@ double guess_selectivity(const ExprPtr& predicate, const ProfileLookup& columns)
     case ExprKind::kColumn: return 0.5;
     default: return kUnknownSelectivity;
   }
+}
+
+std::vector<double> guess_selectivities(std::span<const ExprPtr> conditions,
+                                        const ProfileLookup& columns, const SideLookup& sides) {
+  struct Unpaired {
+    size_t position;
+    Inequality inequality;
+  };
+  // By the sides of the low and the high operand.
+  std::map<std::pair<uint64_t, uint64_t>, Unpaired> unpaired;
+  std::vector<double> factors;
+  for (const ExprPtr& condition : conditions) {
+    factors.push_back(guess_selectivity(condition, columns));
+    const ExprPtr early = early_operand(*condition);
+    const std::optional<Inequality> less = as_inequality(early ? early : condition);
+    if (!less) continue;
+    const uint64_t low = sides(*less->low);
+    const uint64_t high = sides(*less->high);
+    if (low == 0 || high == 0 || (low & high) != 0) continue;
+    if (const auto other = unpaired.extract({high, low})) {
+      factors[other.mapped().position] = 1;
+      factors.back() = band_selectivity(other.mapped().inequality, *less, columns);
+    } else {
+      unpaired.insert({{low, high}, {factors.size() - 1, *less}});
+    }
+  }
+  return factors;
 }
 
 }  // namespace swathe

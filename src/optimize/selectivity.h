@@ -45,4 +45,12 @@ double joint_domain(std::span<const ProfilePair> equalities);
 
 double guess_selectivity(const ExprPtr& predicate, const ProfileLookup& columns);
 
+/// The inputs of a join that an expression reads, as bits.
+using SideLookup = std::function<uint64_t(const Expr&)>;
+
+/// A factor for each condition of a join. Two inequalities that bound one input by another from
+/// both sides, as BETWEEN and an overlap do, keep far fewer pairs than independent ones would.
+std::vector<double> guess_selectivities(std::span<const ExprPtr> conditions,
+                                        const ProfileLookup& columns, const SideLookup& sides);
+
 }  // namespace swathe

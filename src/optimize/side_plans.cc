@@ -10,13 +10,20 @@ void add_init_plans_read(const Expr& expr, Query& query, std::vector<PlanPtr*>& 
   for (const ExprPtr& operand : expr.operands()) add_init_plans_read(*operand, query, plans);
 }
 
-/// The other plans that a tree reads, each as often as it does.
-void add_plans_read(const Plan& plan, Query& query, std::vector<PlanPtr*>& plans) {
-  if (const auto* scan = plan.as<SharedScan>()) plans.push_back(&query.shared[scan->index]);
+/// The other plans that a tree reads, each as often as it does, or twice if it does in every round
+/// of a recursion.
+void add_plans_read(const Plan& plan, Query& query, std::vector<PlanPtr*>& plans,
+                    bool repeats = false) {
+  if (const auto* scan = plan.as<SharedScan>()) {
+    plans.insert(plans.end(), repeats ? 2 : 1, &query.shared[scan->index]);
+  }
   if (!query.init_plans.empty()) {
     for (const ExprPtr& expr : exprs_of(plan)) add_init_plans_read(*expr, query, plans);
   }
-  for (const PlanPtr& input : plan.inputs()) add_plans_read(*input, query, plans);
+  const auto* recursion = plan.as<Recursion>();
+  for (const PlanPtr& input : plan.inputs()) {
+    add_plans_read(*input, query, plans, repeats || (recursion && input == recursion->step));
+  }
 }
 
 void add_in_order(PlanPtr* plan, Query& query, std::vector<PlanPtr*>& order) {
@@ -37,6 +44,16 @@ bool is_cheap(const Plan& plan) {
                node.as<Scan>() || node.as<Values>() || node.as<Filter>() || node.as<Project>();
            return !streams || cost > kMaxCost;
          });
+}
+
+PlanPtr with_invariants_shared(Context& context, const PlanPtr& plan) {
+  const auto is_volatile = [](const Plan& node) {
+    return !std::ranges::all_of(exprs_of(node), [](auto& e) { return is_deterministic(*e); });
+  };
+  if (!reads_working_table(*plan) && !any_node(*plan, is_volatile)) {
+    return is_cheap(*plan) ? plan : context.share(plan);
+  }
+  return map_inputs(plan, [&](auto& input) { return with_invariants_shared(context, input); });
 }
 
 /// Keeps the plans that are in `order`, in that order. Returns each one's new index by its old.
@@ -83,6 +100,13 @@ void inline_shared_plans(Context& context) {
     });
   }
   drop_unused_plans(query);
+}
+
+/// The parts of a recursion's step that are the same in every round run only in the first.
+PlanPtr share_invariants(Context& context, const PlanPtr& plan) {
+  const auto* recursion = plan->as<Recursion>();
+  if (!recursion) return nullptr;
+  return with_inputs(plan, {recursion->start, with_invariants_shared(context, recursion->step)});
 }
 
 void drop_unused_plans(Query& query) {

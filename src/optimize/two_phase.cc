@@ -11,6 +11,7 @@ ExprPtr cast_to(const ExprPtr& value, const Type& type, Span span) {
 
 bool TwoPhaseCalls::can_split(const AggregateCall& call, const Plan& input, const Facts& facts) {
   const AggregateFunction& function = *call.function;
+  if (!call.order.empty()) return false;
   if (picks_an_argument(function)) return true;
   if (call.distinct) return false;
   if (function.name == "count") return true;
@@ -47,7 +48,7 @@ void TwoPhaseCalls::split(const AggregateCall& call, bool padded) {
 
 PlanPtr TwoPhaseCalls::finish(const Plan& original, PlanPtr input,
                               std::vector<NamedExpr> keys) const {
-  const PlanPtr merged = make_plan<Aggregate>(std::move(input), std::move(keys), final_);
+  const PlanPtr merged = regrouped(original, std::move(input), std::move(keys), final_);
   return results_.empty() ? merged : project_to(merged, original.columns(), results_);
 }
 

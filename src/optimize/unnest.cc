@@ -4,6 +4,7 @@
 // no outer column any more and so can be shared with the domain that is made from it.
 #include <utility>
 
+#include "expr/literal.h"
 #include "optimize/decorrelate.h"
 #include "optimize/passes.h"
 
@@ -81,6 +82,10 @@ class Unnester {
     return guard_ && context_.facts.can_fail(*expr) ? only_if(guard_, expr) : expr;
   }
 
+  bool runs_once(const Plan& subquery) const {
+    return !is_correlated(subquery, outer_) && !reads_working_table(subquery);
+  }
+
   PlanPtr from_init_plan(const PlanPtr& subquery) {
     const ExprPtr value = context_.add_init_plan(unnest(context_, subquery), apply_.span);
     return extend(input_, {{apply_.result, guarded(value)}});
@@ -102,7 +107,7 @@ class Unnester {
 
   PlanPtr unnest_scalar() {
     PlanPtr subquery = apply_.subquery;
-    if (!is_correlated(*subquery, outer_)) {
+    if (runs_once(*subquery)) {
       if (context_.facts.max_rows(*subquery) <= 1) return from_init_plan(subquery);
       return from_init_plan(single_value_of(make_plan<Limit>(subquery, 0U, 2U)));
     }
@@ -132,7 +137,7 @@ class Unnester {
 
   PlanPtr unnest_exists() {
     const PlanPtr subquery = for_existence(apply_.subquery);
-    if (is_correlated(*subquery, outer_)) return mark_join(decorrelate(subquery), nullptr);
+    if (!runs_once(*subquery)) return mark_join(decorrelate(subquery), nullptr);
     const std::vector calls{make_aggregate_call(context_, "count", {})};
     const PlanPtr counted =
         make_plan<Aggregate>(make_plan<Limit>(subquery, 0U, 1U), std::vector<NamedExpr>(), calls);
@@ -144,6 +149,7 @@ class Unnester {
 
   PlanPtr unnest_any() {
     PlanPtr subquery = apply_.subquery;
+    if (PlanPtr join = unnest_inequality()) return join;
     std::optional<JoinKey> key = as_equality(apply_.test);
     if (key && !reads_only(*key->left, outer_)) std::swap(key->left, key->right);
     if (!key || !reads_only(*key->left, outer_) || !reads_only(*key->right, *subquery)) {
@@ -160,13 +166,57 @@ class Unnester {
     return mark_join(rows, make_equality(*key));
   }
 
+  /// `x < ANY (q)` needs only the greatest of q's values, and a NULL if it has one.
+  PlanPtr unnest_inequality() {
+    const PlanPtr& subquery = apply_.subquery;
+    const bool negated = apply_.test->is_call("not");
+    const std::optional<Inequality> less =
+        as_inequality(negated ? apply_.test->args[0] : apply_.test);
+    if (!less || is_correlated(*subquery, outer_)) return nullptr;
+    const bool is_high = reads_only(*less->low, outer_);
+    const ExprPtr& element = is_high ? less->high : less->low;
+    const ExprPtr inner = without_widening(element);
+    if (!is_column(inner) || !find_column(*subquery, inner->id) || inner->type.is_nested() ||
+        !reads_only(is_high ? *less->low : *less->high, outer_)) {
+      return nullptr;
+    }
+    const AggregateCall extreme =
+        make_aggregate_call(context_, is_high != negated ? "max" : "min", {inner});
+    if (extreme.column.type != inner->type) return nullptr;
+    const std::vector<NamedExpr> keys{
+        {context_.new_column(TypeId::kBoolean, "is_null"), make_call("is_null", {inner})}};
+    const Decorrelated rows =
+        decorrelate(make_plan<Aggregate>(subquery, keys, std::vector{extreme}));
+    return mark_join(rows,
+                     guarded(substitute(apply_.test, {{inner->id, make_column(extreme.column)}})));
+  }
+
   PlanPtr mark_join(const Decorrelated& rows, ExprPtr test) const {
     return make_plan<Join>(JoinKind::kMark, input_, rows.plan, std::vector<JoinKey>(),
                            rows.conditions, apply_.result, std::move(test));
   }
 
+  /// A subquery that reads no table, such as unnest(list), run directly on the input's rows. Null
+  /// for any other.
+  PlanPtr over_input(const PlanPtr& subquery) const {
+    if (const auto* values = subquery->as<Values>()) {
+      return values->rows.size() == 1 ? extend(input_, named_row(*values, 0)) : nullptr;
+    }
+    const auto* project = subquery->as<Project>();
+    if (!project && !subquery->as<Filter>() && !subquery->as<Unnest>()) return nullptr;
+    const PlanPtr below = over_input(subquery->inputs()[0]);
+    if (!below) return nullptr;
+    if (!project) return with_inputs(subquery, {below});
+    std::vector<NamedExpr> added = project->exprs;
+    std::erase_if(added, passes_through);
+    return extend(below, added);
+  }
+
   PlanPtr unnest_lateral(JoinKind kind) {
     if (has_one_row(*apply_.subquery)) return join_one_row(apply_.subquery);
+    if (kind == JoinKind::kInner && !guard_) {
+      if (PlanPtr inlined = over_input(apply_.subquery)) return inlined;
+    }
     // A column that is computed above an outer join would not be NULL in a padded row.
     const Decorrelated rows =
         decorrelate(apply_.subquery, EmptyGroup::kKeep, kind == JoinKind::kInner);
@@ -210,9 +260,7 @@ class Unnester {
     // of the input can tell from its first row.
     input_ = context_.copyable(input_);
     const Column reached = context_.new_column(TypeId::kBoolean, "reached");
-    const PlanPtr domain =
-        make_plan<Project>(make_plan<Limit>(reaching_rows(), 0U, 1U),
-                           std::vector<NamedExpr>{{reached, make_boolean(true)}});
+    const PlanPtr domain = row_if_any(reaching_rows(), reached);
     return {
         push_down_domain(context_, subquery, {reached}, context_.copy(domain), empty_group).plan};
   }
