@@ -31,6 +31,7 @@ PlanPtr order_joins(Context& context, const PlanPtr& plan);
 void push_filters(Context& context);
 void prune_columns(Context& context);
 void inline_shared_plans(Context& context);
+void share_repeated_aggregates(Context& context);
 void drop_unused_plans(Query& query);
 
 /// The plans that the root needs, itself included, each before all that read it.

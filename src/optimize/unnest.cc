@@ -169,9 +169,7 @@ class Unnester {
   /// `x < ANY (q)` needs only the greatest of q's values, and a NULL if it has one.
   PlanPtr unnest_inequality() {
     const PlanPtr& subquery = apply_.subquery;
-    const bool negated = apply_.test->is_call("not");
-    const std::optional<Inequality> less =
-        as_inequality(negated ? apply_.test->args[0] : apply_.test);
+    const std::optional<Inequality> less = as_inequality(apply_.test);
     if (!less || is_correlated(*subquery, outer_)) return nullptr;
     const bool is_high = reads_only(*less->low, outer_);
     const ExprPtr& element = is_high ? less->high : less->low;
@@ -180,8 +178,7 @@ class Unnester {
         !reads_only(is_high ? *less->low : *less->high, outer_)) {
       return nullptr;
     }
-    const AggregateCall extreme =
-        make_aggregate_call(context_, is_high != negated ? "max" : "min", {inner});
+    const AggregateCall extreme = make_aggregate_call(context_, is_high ? "max" : "min", {inner});
     if (extreme.column.type != inner->type) return nullptr;
     const std::vector<NamedExpr> keys{
         {context_.new_column(TypeId::kBoolean, "is_null"), make_call("is_null", {inner})}};

@@ -1,0 +1,69 @@
+// Computes once the aggregates that group the same rows by the same keys, wherever they are in the
+// query. Each becomes a scan of one shared plan, which has the calls of them all.
+#include "optimize/fusion.h"
+#include "optimize/passes.h"
+
+namespace swathe {
+namespace {
+
+constexpr double kMinRows = 4096;
+/// The search is cubic, and generated SQL can have thousands.
+constexpr size_t kMaxCandidates = 64;
+
+/// A shared plan gets no sideways filters, so it must not take the place of one that they thin.
+void add_candidates(Estimator& estimator, const PlanPtr& plan, bool thinned,
+                    std::vector<PlanPtr>& candidates) {
+  if (const auto* aggregate = plan->as<Aggregate>()) {
+    thinned &= !aggregate->keys.empty();
+    if (!thinned && estimator.rows(aggregate->input) >= kMinRows) candidates.push_back(plan);
+  }
+  const auto* join = plan->as<Join>();
+  for (const PlanPtr& input : plan->inputs()) {
+    const bool is_probed = join && input == join->left;
+    const bool is_thinned = is_probed && estimator.rows(join->right) < estimator.rows(input) / 2 &&
+                            estimator.rows(plan) < estimator.rows(input) / 2;
+    add_candidates(estimator, input, thinned || is_thinned, candidates);
+  }
+}
+
+/// Shares the first candidate with those after it. False if none of them fits.
+bool share_first(Context& context, std::span<const PlanPtr> candidates) {
+  const auto index = static_cast<uint32_t>(context.query.shared.size());
+  PlanPtr shared = candidates[0];
+  std::unordered_map<PlanPtr, PlanPtr> scans;
+  for (const PlanPtr& other : candidates.subspan(1)) {
+    const std::optional<Fused> fused = fuse(shared, other, context.facts);
+    if (!fused) continue;
+    shared = fused->plan;
+    SharedScan scan{index, other->columns()};
+    for (const Column& column : scan.columns) scan.from.push_back(fused->second.at(column.id)->id);
+    scans[other] = make_plan<SharedScan>(std::move(scan));
+  }
+  if (scans.empty()) return false;
+  const std::vector<Column>& columns = candidates[0]->columns();
+  scans[candidates[0]] = make_plan<SharedScan>(index, columns, ids_of(columns));
+  context.rewrite_plans([&](const PlanPtr& plan) {
+    return transform_plan(
+        plan, [&](const PlanPtr& node) { return scans.contains(node) ? scans.at(node) : nullptr; });
+  });
+  context.share(shared);
+  return true;
+}
+
+}  // namespace
+
+void share_repeated_aggregates(Context& context) {
+  for (bool changed = true; changed;) {
+    std::vector<PlanPtr> candidates;
+    for (const PlanPtr* plan : plans_in_dependency_order(context.query)) {
+      add_candidates(context.estimator, *plan, false, candidates);
+    }
+    candidates.resize(std::min(candidates.size(), kMaxCandidates));
+    changed = false;
+    for (size_t i = 0; i + 1 < candidates.size() && !changed; ++i) {
+      changed = share_first(context, std::span(candidates).subspan(i));
+    }
+  }
+}
+
+}  // namespace swathe
