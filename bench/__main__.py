@@ -1,4 +1,4 @@
-"""Times swathe beside other engines on TPC-H data, one engine at a time, and checks all answers."""
+"""Times swathe beside other engines on TPC-H, TPC-DS and ClickBench, and checks all answers."""
 
 import argparse
 import json
@@ -13,10 +13,12 @@ from pathlib import Path
 
 import psutil
 
-from . import report, tpch
+from . import report
 from .answers import expected_answer
+from .data import DATA, ROOT
 from .engines import ENGINES, Setup
 from .measure import Measurement, Workload, measure
+from .suites import CLICKBENCH, SUITES, TPCH, Suite, sample_queries
 
 SOURCES = ["tables", "parquet"]
 
@@ -37,36 +39,66 @@ def parse_arguments() -> argparse.Namespace:
     add = parser.add_argument
     cores = len(os.sched_getaffinity(0))
     add("--engines", nargs="+", choices=ENGINES, default=list(ENGINES), help="default: all")
-    add("--scale", default="1", help="TPC-H scale factor (default: 1)")
+    add("--suites", nargs="+", choices=SUITES, default=list(SUITES), help="default: all")
+    add("--scale", default="1", help="for TPC-H and TPC-DS (default: 1)")
+    add("--rows", type=positive, default=10**6, metavar="N", help="for ClickBench (default: 10^6)")
     add("--source", nargs="+", choices=SOURCES, default=SOURCES, help="default: both")
     add("--queries", nargs="+", metavar="Q", help="names or numbers, such as 1 q06 (default: all)")
     add("--threads", nargs="+", type=positive, default=[cores], metavar="N", help="default: all")
     add("--repeats", type=positive, default=5, metavar="N", help="warm runs (default: 5)")
     add("--time-limit", type=float, default=60, metavar="S", help="for each run (default: 60)")
     add("--set", type=setting, action="append", default=[], metavar="NAME=VALUE", help="for swathe")
-    add("--data", type=Path, default=tpch.DATA, metavar="DIR", help="holds the tpch-sf* folders")
+    add("--data", type=Path, default=DATA, metavar="DIR", help="holds the generated data")
     add("--baseline", type=Path, metavar="JSON", help="earlier results to show beside these")
-    add("--output", type=Path, default=tpch.ROOT / "build" / "bench", metavar="DIR")
+    add("--output", type=Path, default=ROOT / "build" / "bench", metavar="DIR")
     return parser.parse_args()
 
 
-def choose_queries(wanted: list[str] | None) -> dict[str, str]:
-    queries = tpch.standard_queries()
-    if not queries:
-        print(f"{tpch.NO_QUERIES}. Using those in bench/queries.", file=sys.stderr)
-        queries = tpch.sample_queries()
-    names = [f"q{int(name):02}" if name.isdigit() else name for name in wanted or queries]
-    if unknown := [name for name in names if name not in queries]:
-        sys.exit(f"No query named {unknown[0]}. There are: {', '.join(queries)}")
-    return {name: queries[name] for name in names}
+def choose_queries(suites: list[Suite], wanted: list[str] | None) -> dict[Suite, dict[str, str]]:
+    """Leaves out the suites that have none of them."""
+    chosen = {suite: suite.queries() for suite in suites}
+    for suite, queries in chosen.items():
+        if not queries:
+            print(f"There are {suite.missing}.", file=sys.stderr)
+            if suite is TPCH:
+                print("Using those in bench/queries.", file=sys.stderr)
+                queries.update(sample_queries())
+    names = [f"q{int(name):02}" if name.isdigit() else name for name in wanted or []]
+    known = sorted({name for queries in chosen.values() for name in queries})
+    if unknown := [name for name in names if name not in known]:
+        sys.exit(f"No query named {unknown[0]}. There are: {', '.join(known)}")
+    for suite, queries in chosen.items():
+        chosen[suite] = {name: queries[name] for name in names or queries if name in queries}
+    return {suite: queries for suite, queries in chosen.items() if queries}
 
 
-def read_baseline(path: Path, scale: str) -> list[Measurement]:
-    results = json.loads(path.read_text())
-    if results["scale"] != scale:
-        sys.exit(f"{path} is for scale factor {results['scale']}")
-    runs = map(Measurement.from_json, results["runs"])
-    return [replace(run, engine=f"{run.engine} (earlier)") for run in runs]
+def size_of(suite: Suite, args: argparse.Namespace) -> str:
+    return str(args.rows if suite is CLICKBENCH else args.scale)
+
+
+def read_baseline(suite: Suite, args: argparse.Namespace) -> list[Measurement]:
+    earlier = args.baseline and json.loads(args.baseline.read_text())["suites"].get(suite.name)
+    if not earlier:
+        return []
+    if earlier["size"] != size_of(suite, args):
+        sys.exit(f"{args.baseline} is for {suite.title.format(earlier['size'])}")
+    return [
+        replace(run, engine=f"{run.engine} (earlier)")
+        for run in map(Measurement.from_json, earlier["runs"])
+        if run.source in args.source and run.threads in args.threads
+    ]
+
+
+def run_suite(suite: Suite, queries: dict[str, str], args: argparse.Namespace) -> list[Measurement]:
+    print(suite.title.format(size_of(suite, args)), file=sys.stderr)
+    files = suite.generate(size_of(suite, args), args.data)
+    answers = {name: expected_answer(sql, files) for name, sql in queries.items()}
+    workload = Workload(files, queries, answers, args.repeats, args.time_limit)
+    return [
+        measure(Setup(engine, source, threads, dict(args.set)), workload)
+        for source, threads, engine in product(args.source, args.threads, args.engines)
+        if source in ENGINES[engine].sources
+    ]
 
 
 def describe_machine() -> str:
@@ -78,34 +110,29 @@ def describe_machine() -> str:
 
 def main() -> int:
     args = parse_arguments()
-    baseline = read_baseline(args.baseline, args.scale) if args.baseline else []
-    queries = choose_queries(args.queries)
-    files = tpch.generate(args.scale, args.data)
-    answers = {name: expected_answer(sql, files) for name, sql in queries.items()}
-    workload = Workload(files, queries, answers, args.repeats, args.time_limit)
-    runs = [
-        measure(Setup(engine, source, threads, dict(args.set)), workload)
-        for source, threads, engine in product(args.source, args.threads, args.engines)
-        if source in ENGINES[engine].sources
-    ]
+    chosen = choose_queries([SUITES[name] for name in args.suites], args.queries)
+    baselines = {suite: read_baseline(suite, args) for suite in chosen}
+    measured = {suite: run_suite(suite, queries, args) for suite, queries in chosen.items()}
 
     command, machine = shlex.join(["python", "-m", "bench", *sys.argv[1:]]), describe_machine()
-    title = (
-        f"# TPC-H data at scale factor {args.scale}\n\n`{command}` on {machine}. "
+    method = (
+        f"`{command}` on {machine}. "
         f"A warm time is the median of {args.repeats} runs after the first."
     )
-    baseline = [
-        run for run in baseline if run.source in args.source and run.threads in args.threads
-    ]
-    text = report.render(title, runs + baseline)
-    results = {"command": command, "machine": machine, "scale": args.scale}
+    sections, suites = [], {}
+    for suite, runs in measured.items():
+        size = size_of(suite, args)
+        title = f"# {suite.title.format(size)}\n\n{method}"
+        sections.append(report.render(title, runs + baselines[suite]))
+        suites[suite.name] = {"size": size, "runs": [asdict(run) for run in runs]}
+    text = "\n".join(sections)
     args.output.mkdir(parents=True, exist_ok=True)
     (args.output / "report.md").write_text(text)
     with (args.output / "results.json").open("w") as file:
-        json.dump({**results, "runs": [asdict(run) for run in runs]}, file, indent=1)
+        json.dump({"command": command, "machine": machine, "suites": suites}, file, indent=1)
     print(f"\n{text}\nSaved as report.md and results.json in {args.output}")
-    ours = [timing for run in runs if run.engine == "swathe" for timing in run.queries.values()]
-    return 1 if any(timing.problem for timing in ours) else 0
+    ours = [run for runs in measured.values() for run in runs if run.engine == "swathe"]
+    return 1 if any(timing.problem for run in ours for timing in run.queries.values()) else 0
 
 
 if __name__ == "__main__":

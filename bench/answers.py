@@ -1,23 +1,40 @@
-"""DuckDB's answers, and how another engine's are compared with them."""
+"""DuckDB's answers, and how another engine's are compared with them.
+
+Rows that tie under ORDER BY may come in any order, and a LIMIT or OFFSET that cuts through a tie
+may keep any of its rows. So an answer is a sequence of ties, each with all its rows. They are found
+by running the query without its limit twice, with ties broken in opposite ways: a tie ends wherever
+both runs have given the same rows so far.
+"""
 
 import hashlib
 import math
 import re
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from decimal import Decimal
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
+import numpy
 import pyarrow
+import pyarrow.compute
 import pyarrow.parquet
 
-from . import tpch
+from .data import load_statement
+
+if TYPE_CHECKING:
+    import duckdb
 
 Row = tuple[Any, ...]
 
 # Sums of floating-point numbers depend on the order of the rows.
 FLOAT_TOLERANCE = 1e-9
+# Makes DuckDB order NULLs and divide integers as PostgreSQL does.
+LIKE_POSTGRESQL = (
+    "SET default_null_order = 'nulls_last_on_asc_first_on_desc'; SET integer_division = true"
+)
 
 
 def rows_of(table: pyarrow.Table) -> list[Row]:
@@ -27,65 +44,117 @@ def rows_of(table: pyarrow.Table) -> list[Row]:
 def _same(got: Any, expected: Any, tolerance: float) -> bool:
     if got is None or not isinstance(expected, float | Decimal):
         return bool(got == expected)
-    if isinstance(expected, float):
+    if isinstance(expected, float) or isinstance(got, float):
         tolerance = max(tolerance, FLOAT_TOLERANCE)
     if not tolerance:
         return bool(got == expected)
     return math.isclose(got, expected, rel_tol=tolerance, abs_tol=tolerance)
 
 
+def _is_exact(column: pyarrow.ChunkedArray) -> bool:
+    return not (pyarrow.types.is_floating(column.type) or pyarrow.types.is_decimal(column.type))
+
+
 @dataclass(frozen=True)
-class Answer:
-    rows: list[Row]
-    order: list[int]
-    """The columns of ORDER BY. Rows that tie on them may come in any order."""
+class Tie:
+    rows: pyarrow.Table
+    count: int
+    """How many of them are in the result."""
 
-    def difference(self, got: Sequence[Row], tolerance: float = 0) -> str | None:
-        """How `got` is wrong, if it is. Without a tolerance, decimals must be equal."""
-        if len(got) != len(self.rows):
-            return f"expected {len(self.rows)} rows, got {len(got)}"
-        if not got:
-            return None
-        everything = range(len(self.rows[0]))
-        if len(got[0]) != len(everything):
-            return f"expected {len(everything)} columns, got {len(got[0])}"
-        # Line rows up by their exact columns first, since the others may differ a little.
-        keys = sorted(everything, key=lambda i: isinstance(self.rows[0][i], float | Decimal))
-
-        def aligned(rows: Sequence[Row]) -> list[Row]:
-            return sorted(rows, key=lambda row: [(row[i] is None, row[i]) for i in keys])
-
-        checks: list[tuple[str, Sequence[int], Sequence[Row], Sequence[Row]]] = [
-            ("value", everything, aligned(got), aligned(self.rows)),
-            ("order", self.order, got, self.rows),
-        ]
-        for what, columns, mine, theirs in checks:
-            for a, b in zip(mine, theirs, strict=True):
-                if not all(_same(a[i], b[i], tolerance) for i in columns):
-                    return f"wrong {what}: expected {b}, got {a}"
+    def stranger(self, got: Sequence[Row], tolerance: float) -> Row | None:
+        """A row of `got` that is not one of the tie's, each of which may be used once."""
+        exact = [i for i, column in enumerate(self.rows.columns) if _is_exact(column)]
+        rows = self.rows
+        for i in exact if len(rows) > 1000 + len(got) else []:
+            # Only a shortcut, which values of another type can do without.
+            with suppress(pyarrow.ArrowException, OverflowError):
+                values = pyarrow.array([row[i] for row in got], rows.column(i).type)
+                rows = rows.filter(pyarrow.compute.is_in(rows.column(i), values))
+        unused = defaultdict(list)
+        for row in rows_of(rows):
+            unused[tuple(row[i] for i in exact)].append(row)
+        for row in got:
+            alike = unused[tuple(row[i] for i in exact)]
+            for other in alike:
+                if all(_same(a, b, tolerance) for a, b in zip(row, other, strict=True)):
+                    alike.remove(other)
+                    break
+            else:
+                return row
         return None
 
 
-def _order_columns(sql: str, names: list[str]) -> list[int]:
-    """Takes all columns, unless the query ends with an ORDER BY of plain output names."""
-    clause = re.search(r"ORDER BY([\w\s,]+?)(LIMIT\s+\d+)?\s*$", sql, re.IGNORECASE)
-    keys = [key.split()[0] for key in clause[1].split(",")] if clause else []
-    known = keys and all(key in names for key in keys)
-    return [names.index(key) for key in keys] if known else list(range(len(names)))
+@dataclass(frozen=True)
+class Answer:
+    ties: list[Tie]
+
+    def __len__(self) -> int:
+        return sum(tie.count for tie in self.ties)
+
+    def difference(self, got: Sequence[Row], tolerance: float = 0) -> str | None:
+        """How `got` is wrong, if it is. Without a tolerance, decimals must be equal."""
+        if len(got) != len(self):
+            return f"expected {len(self)} rows, got {len(got)}"
+        start = 0
+        for tie in self.ties:
+            if len(got[start]) != tie.rows.num_columns:
+                return f"expected {tie.rows.num_columns} columns, got {len(got[start])}"
+            if row := tie.stranger(got[start : start + tie.count], tolerance):
+                others = f" or one of {len(tie.rows) - 1} more" * (len(tie.rows) > 1)
+                expected = rows_of(tie.rows[:1])[0]
+                return f"wrong row after {start}: expected {expected}{others}, got {row}"
+            start += tie.count
+        return None
+
+
+def _has_order_by(sql: str) -> bool:
+    """At the end, and not within parentheses."""
+    *before, after = re.split(r"\bORDER\s+BY\b", sql, flags=re.IGNORECASE)
+    return bool(before) and after.count("(") == after.count(")")
+
+
+def _run_with_ties(con: "duckdb.DuckDBPyConnection", sql: str) -> pyarrow.Table:
+    """The rows of the result's ties, then each one's tie and whether it is within the limit."""
+    limit = re.search(r"\bLIMIT\s+(\d+)(?:\s+OFFSET\s+(\d+))?\s*$", sql, re.IGNORECASE)
+    body = sql[: limit.start()] if limit else sql
+    positions = range(1, len(con.sql(body).columns) + 1)
+    prefix = body + ("\n, " if _has_order_by(body) else "\nORDER BY ")
+
+    def run(direction: str) -> tuple[pyarrow.Table, Any]:
+        rows = pyarrow.table(con.sql(prefix + ", ".join(f"{i} {direction}" for i in positions)))
+        rows = rows.rename_columns([f"c{i}" for i in positions])
+        hashed = con.from_arrow(rows).select(f"hash(hash({', '.join(rows.column_names)}))")
+        return rows, numpy.cumsum(pyarrow.table(hashed).column(0).to_numpy())
+
+    (rows, forward), (_, backward) = run("ASC NULLS LAST"), run("DESC NULLS FIRST")
+    ends = forward == backward
+    if len(ends) and not ends[-1]:
+        raise ValueError(f"DuckDB gave different rows in two runs of {sql}")
+    tie = numpy.cumsum(ends) - ends
+    within = numpy.zeros(len(rows), bool)
+    offset = int(limit[2] or 0) if limit else 0
+    within[offset : offset + int(limit[1]) if limit else None] = True
+    marked = rows.append_column("tie", [tie]).append_column("within", [within])
+    return marked.filter(numpy.isin(tie, tie[within]))
 
 
 def expected_answer(sql: str, files: Mapping[str, Path]) -> Answer:
     """DuckDB's answer, which is kept beside the data after the first time."""
     name = hashlib.sha256(sql.encode()).hexdigest()[:16]
-    kept = files["lineitem"].parent / "answers" / f"{name}.parquet"
+    kept = next(iter(files.values())).parent / "ties" / f"{name}.parquet"
     if not kept.exists():
         import duckdb
 
-        with duckdb.connect() as con:
+        # On one thread, two runs add floating-point numbers in the same order.
+        with duckdb.connect(config={"threads": 1}) as con:
+            con.execute(f"{LIKE_POSTGRESQL}; SET enable_progress_bar = false")
             for table, path in files.items():
-                con.execute(tpch.load_statement(table, path, "parquet"))
+                con.execute(load_statement(table, path, "parquet"))
             kept.parent.mkdir(exist_ok=True)
-            pyarrow.parquet.write_table(pyarrow.table(con.sql(sql)), kept.with_suffix(".partial"))
+            pyarrow.parquet.write_table(_run_with_ties(con, sql), kept.with_suffix(".partial"))
         kept.with_suffix(".partial").rename(kept)
-    answer = pyarrow.parquet.ParquetFile(kept).read()
-    return Answer(rows_of(answer), _order_columns(sql, answer.column_names))
+    marked = pyarrow.parquet.ParquetFile(kept).read()
+    rows, within = marked.drop_columns(["tie", "within"]), marked["within"].to_numpy()
+    _, starts, sizes = numpy.unique(marked["tie"].to_numpy(), return_index=True, return_counts=True)
+    spans = map(slice, starts.tolist(), (starts + sizes).tolist())
+    return Answer([Tie(rows[span], int(within[span].sum())) for span in spans])

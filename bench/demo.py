@@ -5,7 +5,8 @@ import sys
 import time
 from pathlib import Path
 
-from . import tpch
+from .data import DATA, load_statement
+from .suites import TPCH, sample_queries
 
 
 def show(sql: str, views: list[str]) -> None:
@@ -18,9 +19,9 @@ def show(sql: str, views: list[str]) -> None:
 
 
 def main() -> None:
-    files = tpch.generate("1")
-    views = [tpch.load_statement(table, path, "parquet") for table, path in files.items()]
-    queries = tpch.sample_queries()
+    files = TPCH.generate("1", DATA)
+    views = [load_statement(table, path, "parquet") for table, path in files.items()]
+    queries = sample_queries()
     for sql in queries.values():
         show(sql, views)
     show(f"EXPLAIN ANALYZE\n{queries['trade']}", views)

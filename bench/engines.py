@@ -12,8 +12,8 @@ from typing import Any, ClassVar
 
 import pyarrow
 
-from .answers import Row, rows_of
-from .tpch import load_statement, quoted
+from .answers import LIKE_POSTGRESQL, Row, rows_of
+from .data import load_statement, quoted
 
 
 @dataclass(frozen=True)
@@ -88,6 +88,7 @@ class DuckDB(Engine):
         self.con = duckdb.connect(self.database(scratch), config={"threads": self.setup.threads})
         self.con.execute(f"SET temp_directory = {quoted(scratch / 'spill')}")
         self.con.execute("SET parquet_metadata_cache = true; SET enable_progress_bar = false")
+        self.con.execute(LIKE_POSTGRESQL)
 
     def load(self, table: str, path: Path) -> None:
         self.con.execute(load_statement(table, path, self.setup.source))
@@ -102,7 +103,7 @@ class DuckDBFile(DuckDB):
     sources = ("tables",)
 
     def database(self, scratch: Path) -> str:
-        return str(scratch / "tpch.duckdb")
+        return str(scratch / "tables.duckdb")
 
     def load(self, table: str, path: Path) -> None:
         super().load(table, path)
@@ -123,7 +124,7 @@ class Hyper(Engine):
         telemetry = hyper.Telemetry.DO_NOT_SEND_USAGE_DATA_TO_TABLEAU
         self.server = hyper.HyperProcess(telemetry, parameters=parameters)
         self.con = hyper.Connection(
-            self.server.endpoint, scratch / "tpch.hyper", hyper.CreateMode.CREATE_AND_REPLACE
+            self.server.endpoint, scratch / "tables.hyper", hyper.CreateMode.CREATE_AND_REPLACE
         )
 
     def load(self, table: str, path: Path) -> None:
@@ -139,10 +140,12 @@ class Hyper(Engine):
         return sql
 
     def rows(self, result: Any) -> list[Row]:
-        return [
-            tuple(value.to_date() if hasattr(value, "to_date") else value for value in row)
-            for row in self.con.execute_list_query(result)
-        ]
+        def plain(value: Any) -> Any:
+            if hasattr(value, "to_datetime"):
+                return value.to_datetime()
+            return value.to_date() if hasattr(value, "to_date") else value
+
+        return [tuple(map(plain, row)) for row in self.con.execute_list_query(result)]
 
 
 class DataFusion(Engine):

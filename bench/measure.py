@@ -102,9 +102,10 @@ def _read_into_page_cache(path: Path) -> None:
 
 def measure(setup: Setup, workload: Workload) -> Measurement:
     result = Measurement(setup.engine, setup.source, setup.threads)
-    for path in workload.files.values():
+    paths = list(workload.files.values())
+    for path in paths:
         _read_into_page_cache(path)
     while len(result.queries) < len(workload.queries):
-        with closing(Worker(setup, workload.files["lineitem"].parent)) as worker:
+        with closing(Worker(setup, paths[0].parent)) as worker:
             _use_worker(worker, result, workload)
     return result

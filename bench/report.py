@@ -32,6 +32,13 @@ def _ratio(run: Measurement, base: Measurement, metric: Metric) -> str:
     return f"{geometric_mean(ratios):.2f}x" if ratios else "-"
 
 
+def _closest(run: Measurement, base: Measurement) -> str:
+    """The query on which `run` does best beside `base`."""
+    mine, theirs = _times(run, WARM), _times(base, WARM)
+    ratios = sorted((mine[name] / theirs[name], name) for name in mine.keys() & theirs.keys())
+    return f"{ratios[0][0]:.2f}x ({ratios[0][1]})" if ratios and run is not base else "-"
+
+
 def _summary(runs: Sequence[Measurement]) -> str:
     base = runs[0]
 
@@ -45,6 +52,7 @@ def _summary(runs: Sequence[Measurement]) -> str:
         "Right answers": lambda run: f"{len(_times(run, WARM))} of {len(run.queries)}",
         "Warm, geometric mean (ms)": mean,
         f"Warm time / {base.engine}'s": lambda run: _ratio(run, base, WARM),
+        "The lowest such ratio": lambda run: _closest(run, base),
         f"First-run time / {base.engine}'s": lambda run: _ratio(run, base, FIRST),
         "Load (s)": lambda run: "-" if run.load_seconds is None else f"{run.load_seconds:.2f}",
         "Memory after load (MiB)": lambda run: str(run.loaded_bytes >> 20),

@@ -8,36 +8,63 @@ from pathlib import Path
 
 import pytest
 
-from bench import tpch
-from bench.answers import Answer
+from bench.answers import expected_answer
+from bench.data import ROOT, Files
 from bench.engines import Setup
 from bench.measure import Workload, measure
+from bench.suites import TPCH
 
-ANSWER = Answer([("a", Decimal("2.50"), 0.1), ("b", Decimal("2.50"), 0.2), ("c", 1, None)], [1])
-A, B, C = ANSWER.rows
+ROWS = """
+SELECT name, price, share::DOUBLE FROM (VALUES
+    ('a', 2.50, 0.1, 1), ('b', 2.50, 0.2, 1), ('c', 1, NULL, 2), ('d', 3, 0.4, 3), ('e', 3, 0.5, 3)
+) t(name, price, share, place)
+"""
+A, B = ("a", Decimal("2.50"), 0.1), ("b", Decimal("2.50"), 0.2)
+C, D, E = ("c", 1, None), ("d", 3, 0.4), ("e", 3, 0.5)
 
 
 @pytest.fixture(scope="module")
-def files(tmp_path_factory: pytest.TempPathFactory) -> dict[str, Path]:
-    return tpch.generate("0.001", tmp_path_factory.mktemp("data"))
+def files(tmp_path_factory: pytest.TempPathFactory) -> Files:
+    return TPCH.generate("0.001", tmp_path_factory.mktemp("data"))
 
 
-def test_ties_may_come_in_any_order_and_floats_may_differ_in_their_last_bits() -> None:
-    assert ANSWER.difference([B, ("a", Decimal("2.5"), 0.1 + 1e-15), C]) is None
+@pytest.mark.parametrize(
+    ("ending", "rows"),
+    [
+        ("", [E, D, C, B, A]),
+        ("ORDER BY place", [B, ("a", Decimal("2.5"), 0.1 + 1e-15), C, E, D]),
+        ("ORDER BY place LIMIT 3 OFFSET 1", [A, C, E]),
+        ("ORDER BY place LIMIT 3 OFFSET 1", [B, C, D]),
+        ("ORDER BY place LIMIT 3 OFFSET 5", []),
+        ("ORDER BY 3 DESC LIMIT 1", [C]),
+        ("LIMIT 2", [E, B]),
+    ],
+)
+def test_ties_may_fall_either_way(files: Files, ending: str, rows: list[tuple]) -> None:
+    assert expected_answer(ROWS + ending, files).difference(rows) is None
 
 
 @pytest.mark.parametrize(
     ("rows", "complaint"),
     [
-        ([A, B], "3 rows"),
-        ([A, C, B], "wrong order"),
-        ([A, A, C], "wrong value"),
-        ([("a", Decimal("2.5000001"), 0.1), B, C], "wrong value"),
-        ([("a", Decimal("2.50"), None), B, C], "wrong value"),
+        ([A, B], "4 rows"),
+        ([row[:2] for row in (A, B, C, D)], "3 columns"),
+        ([A, C, B, D], "wrong row after 0"),
+        ([A, A, C, D], "wrong row after 0"),
+        ([A, B, D, E], "wrong row after 2"),
+        ([A, B, C, ("f", 3, 0.5)], "wrong row after 3"),
+        ([("a", Decimal("2.5000001"), 0.1), B, C, D], "wrong row"),
+        ([("a", Decimal("2.50"), None), B, C, D], "wrong row"),
     ],
 )
-def test_wrong_answers_are_noticed(rows: list[tuple], complaint: str) -> None:
-    assert complaint in ANSWER.difference(rows)
+def test_wrong_answers_are_noticed(files: Files, rows: list[tuple], complaint: str) -> None:
+    assert complaint in expected_answer(ROWS + "ORDER BY place LIMIT 4", files).difference(rows)
+
+
+def test_a_limit_may_keep_any_rows_of_a_large_tie(files: Files) -> None:
+    answer = expected_answer("SELECT i, i + 1 FROM range(5000) t(i) LIMIT 2", files)
+    assert answer.difference([(4000, 4001), (7, 8)]) is None
+    assert "got (4000, 8)" in answer.difference([(4000, 8), (7, 4001)])
 
 
 def test_later_queries_run_after_an_overrun_an_error_and_a_wrong_answer(files: dict) -> None:
@@ -47,18 +74,19 @@ def test_later_queries_run_after_an_overrun_an_error_and_a_wrong_answer(files: d
         "wrong": "SELECT count(*) FROM nation",
         "right": "SELECT count(*) FROM region",
     }
-    workload = Workload(files, queries, dict.fromkeys(queries, Answer([(5,)], [0])), 2, 2.0)
+    answers = dict.fromkeys(queries, expected_answer("SELECT 5", files))
+    workload = Workload(files, queries, answers, 2, 2.0)
     timings = measure(Setup("swathe", "tables", 1), workload).queries
     assert timings["slow"].problem == "took longer than 2 s"
     assert "division by zero" in timings["broken"].problem
-    assert "wrong value" in timings["wrong"].problem
+    assert "wrong row" in timings["wrong"].problem
     assert (timings["right"].problem, len(timings["right"].seconds)) == (None, 3)
 
 
 def test_command_writes_results_and_a_report(files: dict, tmp_path: Path) -> None:
-    options = "--engines swathe duckdb --scale 0.001 --source parquet --repeats 1".split()
+    options = "--suites tpch --engines swathe duckdb --scale 0.001 --source parquet --repeats 1"
     places = ["--data", files["region"].parents[1], "--output", tmp_path]
-    subprocess.run([sys.executable, "-m", "bench", *options, *places], cwd=tpch.ROOT, check=True)
-    runs = json.loads((tmp_path / "results.json").read_text())["runs"]
+    subprocess.run([sys.executable, "-m", "bench", *options.split(), *places], cwd=ROOT, check=True)
+    runs = json.loads((tmp_path / "results.json").read_text())["suites"]["tpch"]["runs"]
     assert [run["engine"] for run in runs] == ["swathe", "duckdb"]
     assert "Warm time / swathe's" in (tmp_path / "report.md").read_text()

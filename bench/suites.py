@@ -1,0 +1,49 @@
+"""The benchmarks: each one's data and queries."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+from . import hits
+from .data import ROOT, Files, corpus_queries, generate_tpc, read_queries, tpc_queries
+
+
+@dataclass(frozen=True)
+class Suite:
+    name: str
+    title: str
+    """With a place for the size."""
+    generate: Callable[[str, Path], Files]
+    """Takes a size, and the folder that holds all generated data."""
+    queries: Callable[[], dict[str, str]]
+    """Gives none if they are not at hand."""
+
+    @property
+    def missing(self) -> str:
+        return f"no queries for {self.name}: they are read from $SWATHE_CORPUS/queries/{self.name}"
+
+
+def _tpc(name: str, title: str) -> Suite:
+    return Suite(
+        name,
+        title + " data at scale factor {}",
+        partial(generate_tpc, name),
+        partial(tpc_queries, name),
+    )
+
+
+TPCH = _tpc("tpch", "TPC-H")
+TPCDS = _tpc("tpcds", "TPC-DS")
+CLICKBENCH = Suite(
+    "clickbench",
+    "ClickBench's queries on {} synthetic rows",
+    hits.generate,
+    partial(corpus_queries, "clickbench"),
+)
+SUITES = {suite.name: suite for suite in (TPCH, TPCDS, CLICKBENCH)}
+
+
+def sample_queries() -> dict[str, str]:
+    """A few queries of our own over TPC-H's tables."""
+    return read_queries(ROOT / "bench" / "queries", "*.sql")
