@@ -46,6 +46,8 @@ void simplify(Context& context) {
   // This reads the filters above a join, so it comes before they move, and lets them move further.
   run_pass(context, simplify_outer_joins);
   push_filters(context);
+  // A join's size shows only once it has its conditions.
+  if (inline_growing_joins(context)) push_filters(context);
   // The filter now lies directly on its window, and pruning drops a number that is then unread.
   run_rule(context, limit_numbered_rows);
   // Filters have taken what they need from projections, and widths count in a join's cost.

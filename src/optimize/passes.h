@@ -31,6 +31,9 @@ PlanPtr order_joins(Context& context, const PlanPtr& plan);
 void push_filters(Context& context);
 void prune_columns(Context& context);
 void inline_shared_plans(Context& context);
+/// For joins that give more rows than they read, which cost more to store than to make again. False
+/// if there are none.
+bool inline_growing_joins(Context& context);
 void share_repeated_aggregates(Context& context);
 void drop_unused_plans(Query& query);
 

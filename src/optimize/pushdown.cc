@@ -69,6 +69,7 @@ class Pushdown {
     if (const auto* join = plan->as<Join>()) {
       if (join->kind == JoinKind::kInner) return push_into_inner(*join, conjuncts);
       if (const PlanPtr semi = mark_as_semi_join(*join, conjuncts)) return push(semi, conjuncts);
+      if (const PlanPtr anti = left_as_anti_join(*join, conjuncts)) return push(anti, conjuncts);
       if (join->kind != JoinKind::kFull) return push_into_one_sided(*join, conjuncts);
     }
     if (const auto* all = plan->as<UnionAll>()) return push_into_union(*all, conjuncts);
@@ -247,6 +248,26 @@ class Pushdown {
     const JoinKind kind = is_semi ? JoinKind::kSemi : JoinKind::kAnti;
     return extend(make_join(kind, join.left, join.right, std::move(conditions)),
                   {{join.mark, make_boolean(is_semi)}});
+  }
+
+  /// Filter(x IS NULL) over a left join keeps just the padded rows, if no match has a NULL in x.
+  PlanPtr left_as_anti_join(const Join& join, const Conjuncts& conjuncts) const {
+    if (join.kind != JoinKind::kLeft) return nullptr;
+    ColumnSet rejected;
+    for (const ExprPtr& e : join.conditions) add_null_rejected_columns(*e, facts_, rejected);
+    const auto wants_padding = [&](const ExprPtr& conjunct) {
+      if (!conjunct->is_call("is_null")) return false;
+      const ExprPtr& x = conjunct->args[0];
+      return is_column(x) && find_column(*join.right, x->id) &&
+             (rejected.contains(x->id) || !can_be_null(*x, *join.right));
+    };
+    if (std::ranges::none_of(conjuncts, wants_padding)) return nullptr;
+    std::vector<NamedExpr> padding;
+    for (const Column& column : join.right->columns()) {
+      padding.push_back({column, make_constant(Value::null(column.type))});
+    }
+    const PlanPtr anti = make_join(JoinKind::kAnti, join.left, join.right, join.conditions);
+    return extend(anti, padding);
   }
 
   const Facts& facts_;

@@ -70,6 +70,42 @@ std::vector<uint32_t> compact(std::vector<PlanPtr>& plans, const std::vector<Pla
   return indices;
 }
 
+/// The rows of all its tables, if the plan only scans, filters, projects and joins.
+std::optional<double> rows_joined(const Plan& plan) {
+  if (const auto* scan = plan.as<Scan>()) return static_cast<double>(scan->source->row_count());
+  if (!plan.as<Filter>() && !plan.as<Project>() && !plan.as<Join>()) return std::nullopt;
+  double total = 0;
+  for (const PlanPtr& input : plan.inputs()) {
+    const std::optional<double> rows = rows_joined(*input);
+    if (!rows) return std::nullopt;
+    total += *rows;
+  }
+  return total;
+}
+
+/// Gives each reader a copy of the shared plans that pass `test`. False if none does.
+bool inline_if(Context& context, const std::function<bool(const PlanPtr&, size_t reads)>& test) {
+  Query& query = context.query;
+  if (query.shared.empty()) return false;
+  const std::vector<PlanPtr*> order = plans_in_dependency_order(query);
+  std::vector<PlanPtr*> reads;
+  for (const PlanPtr* plan : order) add_plans_read(**plan, query, reads);
+  bool changed = false;
+  for (PlanPtr* plan : order) {
+    *plan = transform_plan(*plan, [&](const PlanPtr& node) -> PlanPtr {
+      const auto* scan = node->as<SharedScan>();
+      if (!scan) return nullptr;
+      PlanPtr* shared = &query.shared[scan->index];
+      if (!test(*shared, std::ranges::count(reads, shared))) return nullptr;
+      changed = true;
+      return context.expand(*scan);
+    });
+  }
+  drop_unused_plans(query);
+  context.learn_facts();
+  return changed;
+}
+
 }  // namespace
 
 std::optional<size_t> index_in(const std::vector<PlanPtr>& plans, const PlanPtr& slot) {
@@ -85,21 +121,17 @@ std::vector<PlanPtr*> plans_in_dependency_order(Query& query) {
 }
 
 void inline_shared_plans(Context& context) {
-  Query& query = context.query;
-  if (query.shared.empty()) return;
-  const std::vector<PlanPtr*> order = plans_in_dependency_order(query);
-  std::vector<PlanPtr*> reads;
-  for (const PlanPtr* plan : order) add_plans_read(**plan, query, reads);
-  for (PlanPtr* plan : order) {
-    *plan = transform_plan(*plan, [&](const PlanPtr& node) -> PlanPtr {
-      const auto* scan = node->as<SharedScan>();
-      if (!scan) return nullptr;
-      PlanPtr* shared = &query.shared[scan->index];
-      const bool inlines = std::ranges::count(reads, shared) == 1 || is_cheap(**shared);
-      return inlines ? context.expand(*scan) : nullptr;
-    });
-  }
-  drop_unused_plans(query);
+  inline_if(context,
+            [](const PlanPtr& plan, size_t reads) { return reads == 1 || is_cheap(*plan); });
+}
+
+bool inline_growing_joins(Context& context) {
+  constexpr size_t kMaxCopies = 4;
+  return inline_if(context, [&](const PlanPtr& plan, size_t reads) {
+    const std::optional<double> read = rows_joined(*plan);
+    return reads <= kMaxCopies && read && is_repeatable(*plan) &&
+           context.estimator.rows(plan) > 2 * *read;
+  });
 }
 
 /// The parts of a recursion's step that are the same in every round run only in the first.
