@@ -78,7 +78,7 @@ PlanPtr split_distinct(Context& context, const PlanPtr& plan) {
       calls.add_final(
           {call.column, call.function, {make_column(value)}, false, nullptr, call.span});
     } else {
-      calls.split(call);
+      calls.split(call, *aggregate->input);
     }
   }
   const PlanPtr inner =

@@ -3,6 +3,7 @@
 //
 // An input of those joins that has all the calls' arguments is grouped by the columns that are read
 // above it. A group then matches whatever its rows would have, and the aggregate merges the groups.
+// Conditions that pick the rows for a call, as in a pivot, may come from any input.
 #include "optimize/cost.h"
 #include "optimize/dependencies.h"
 #include "optimize/passes.h"
@@ -88,12 +89,16 @@ class PlaceFinder {
 
   bool can_hold_calls(const Place& place) const {
     return std::ranges::all_of(aggregate_.calls, [&](const AggregateCall& call) {
-      if (call.filter && !reads_only(*call.filter, *place.plan)) return false;
-      if (call.args.empty()) return !place.padded || !call.filter;
+      const auto [first, second] = TwoPhaseCalls::parts_of(call, *place.plan);
+      const auto is_at_hand = [&](const ExprPtr& expr) { return reads_only(*expr, *place.plan); };
+      if (!std::ranges::all_of(first, is_at_hand)) return false;
+      if (!place.padded) return true;
+      if (!second.empty()) return false;
+      if (call.args.empty()) return !call.filter;
       // A padded row must count for nothing, as it will have no partial result.
       ColumnSet strict;
-      if (place.padded) add_strict_columns(*call.args[0], facts_, strict);
-      return reads_only(*call.args[0], *place.plan) && place.padded == !strict.empty();
+      add_strict_columns(*call.args[0], facts_, strict);
+      return !strict.empty();
     });
   }
 
@@ -102,9 +107,16 @@ class PlaceFinder {
         .is_unique(key_columns(aggregate_.keys));
   }
 
-  void consider(const Place& place) {
+  void consider(Place place) {
     const double rows = estimator_.rows(place.plan);
     if (rows < kMinRows) return;
+    double call_cost = 0;
+    for (const AggregateCall& call : aggregate_.calls) {
+      const auto [first, second] = TwoPhaseCalls::parts_of(call, *place.plan);
+      if (!facts_.are_movable(first)) return;
+      for (const ExprPtr& expr : second) add_columns_read(*expr, place.read_above);
+      call_cost += kOutputCost * static_cast<double>(second.size());
+    }
     std::vector<ExprPtr> keys;
     double key_width = 0;
     for (const Column& column : place.keys()) {
@@ -123,8 +135,8 @@ class PlaceFinder {
     const double live_rows = std::min(rows, joined_rows);
     const double ratio = estimator_.groups(place.plan, keys) / rows;
     const double merged_share = leaves_nothing_to_merge(place) ? 0 : ratio;
-    const double saved =
-        (1 - ratio) * live_rows * place.join_cost + (1 - merged_share) * joined_rows * group_cost_;
+    const double saved = (1 - ratio) * live_rows * place.join_cost +
+                         (1 - merged_share) * joined_rows * (group_cost_ + call_cost);
     const double spent = live_rows * grouping_cost(live_rows * ratio, key_width);
     if (const double gain = saved - kSafetyMargin * spent; gain > best_gain_) {
       best_gain_ = gain;
@@ -154,7 +166,7 @@ PlanPtr aggregate_eagerly(Context& context, const PlanPtr& plan) {
   if (!place.plan) return nullptr;
 
   TwoPhaseCalls calls(context);
-  for (const AggregateCall& call : aggregate->calls) calls.split(call, place.padded);
+  for (const AggregateCall& call : aggregate->calls) calls.split(call, *place.plan, place.padded);
   const PlanPtr input = group_at(aggregate->input, place, calls.partial());
   context.facts.learn(*input);
   // The groups are fewer than the rows were, which may change the best order.

@@ -5,21 +5,6 @@
 namespace swathe {
 namespace {
 
-bool are_same(const ExprPtr& a, const ExprPtr& b) {
-  return a && b ? same_expr(*a, *b) && is_deterministic(*a) : a == b;
-}
-
-bool are_same(const std::vector<ExprPtr>& a, const std::vector<ExprPtr>& b) {
-  return std::ranges::equal(a, b, [](auto& x, auto& y) { return are_same(x, y); });
-}
-
-bool are_same(const NamedExpr& a, const NamedExpr& b) { return are_same(a.expr, b.expr); }
-
-bool are_same(const AggregateCall& a, const AggregateCall& b) {
-  return a.function->name == b.function->name && a.distinct == b.distinct && a.order.empty() &&
-         b.order.empty() && are_same(a.args, b.args) && are_same(a.filter, b.filter);
-}
-
 class Fuser {
  public:
   explicit Fuser(const Facts& facts) : facts_(facts) {}

@@ -52,6 +52,21 @@ bool contains_expr(std::span<const ExprPtr> exprs, const Expr& expr) {
   return std::ranges::any_of(exprs, [&](const ExprPtr& other) { return same_expr(*other, expr); });
 }
 
+bool are_same(const ExprPtr& a, const ExprPtr& b) {
+  return a && b ? same_expr(*a, *b) && is_deterministic(*a) : a == b;
+}
+
+bool are_same(const std::vector<ExprPtr>& a, const std::vector<ExprPtr>& b) {
+  return std::ranges::equal(a, b, [](auto& x, auto& y) { return are_same(x, y); });
+}
+
+bool are_same(const NamedExpr& a, const NamedExpr& b) { return are_same(a.expr, b.expr); }
+
+bool are_same(const AggregateCall& a, const AggregateCall& b) {
+  return a.function->name == b.function->name && a.distinct == b.distinct && a.order.empty() &&
+         b.order.empty() && are_same(a.args, b.args) && are_same(a.filter, b.filter);
+}
+
 void add_conjunct(Conjuncts& conjuncts, const ExprPtr& expr) {
   const bool repeats = conjuncts.size() <= kMaxConjunctsSearched && contains_expr(conjuncts, *expr);
   if (!repeats || !is_deterministic(*expr)) conjuncts.push_back(expr);

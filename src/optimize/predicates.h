@@ -19,6 +19,11 @@ inline ExprPtr make_boolean(bool value) { return make_constant(Value::boolean(va
 bool reads_only(const Expr& expr, const Plan& plan);
 bool has_kind(const Expr& expr, ExprKind kind);
 bool contains_expr(std::span<const ExprPtr> exprs, const Expr& expr);
+/// True if both give the same for the same rows, every time. Null is the same as null.
+bool are_same(const ExprPtr& a, const ExprPtr& b);
+bool are_same(const std::vector<ExprPtr>& a, const std::vector<ExprPtr>& b);
+bool are_same(const NamedExpr& a, const NamedExpr& b);
+bool are_same(const AggregateCall& a, const AggregateCall& b);
 /// Appends `expr`, unless an equal one is there and it would decide nothing more.
 void add_conjunct(Conjuncts& conjuncts, const ExprPtr& expr);
 

@@ -1,10 +1,28 @@
 #include "optimize/two_phase.h"
 
+#include "optimize/predicates.h"
+
 namespace swathe {
 namespace {
 
 ExprPtr cast_to(const ExprPtr& value, const Type& type, Span span) {
   return make_cast(value, type, CastContext::kExplicit, span);
+}
+
+/// True for sum(CASE ...) that reads more than `input` has.
+bool picks_an_arm_later(const AggregateCall& call, const Plan& input) {
+  return call.function->name == "sum" && call.args[0]->kind == ExprKind::kCase &&
+         !reads_only(*call.args[0], input);
+}
+
+bool is_arm(const Expr& choice, size_t position) {
+  return position % 2 == 1 || position + 1 == choice.args.size();
+}
+
+/// True for a constant that is its own sum over any number of rows.
+bool is_null_or_zero(const ExprPtr& expr) {
+  return is_constant(expr) &&
+         (expr->value.is_null() || (expr->type.is_integer_backed() && !expr->value.is_true()));
 }
 
 }  // namespace
@@ -23,22 +41,62 @@ bool TwoPhaseCalls::can_split(const AggregateCall& call, const Plan& input, cons
                                      facts.largest_sum(*call.args[0], input) < kExactInDouble));
 }
 
-ExprPtr TwoPhaseCalls::in_phases(const AggregateCall& call, std::string_view name, bool padded) {
-  partial_.push_back(make_aggregate_call(context_, name, call.args, call.span));
-  partial_.back().filter = call.filter;
-  ExprPtr part = make_column(partial_.back().column);
+TwoPhaseCalls::Parts TwoPhaseCalls::parts_of(const AggregateCall& call, const Plan& input) {
+  Parts parts;
+  if (picks_an_arm_later(call, input)) {
+    const Expr& choice = *call.args[0];
+    for (size_t i = 0; i < choice.args.size(); ++i) {
+      (is_arm(choice, i) ? parts.first : parts.second).push_back(choice.args[i]);
+    }
+  } else {
+    parts.first = call.args;
+  }
+  if (call.filter && !reads_only(*call.filter, input)) parts.second.push_back(call.filter);
+  return parts;
+}
+
+ExprPtr TwoPhaseCalls::add_partial(AggregateCall call) {
+  const auto twin =
+      std::ranges::find_if(partial_, [&](auto& other) { return are_same(other, call); });
+  if (twin != partial_.end()) return make_column(twin->column);
+  return make_column(partial_.emplace_back(std::move(call)).column);
+}
+
+ExprPtr TwoPhaseCalls::in_phases(const AggregateCall& call, std::string_view name,
+                                 const Plan& input, bool padded) {
+  const bool filters_first = call.filter && reads_only(*call.filter, input);
+  const auto start = [&](std::vector<ExprPtr> args) {
+    AggregateCall partial = make_aggregate_call(context_, name, std::move(args), call.span);
+    if (filters_first) partial.filter = call.filter;
+    return add_partial(std::move(partial));
+  };
+  ExprPtr part;
+  if (picks_an_arm_later(call, input)) {
+    std::vector<ExprPtr> args = call.args[0]->args;
+    for (size_t i = 0; i < args.size(); ++i) {
+      if (!is_arm(*call.args[0], i)) continue;
+      args[i] = is_null_or_zero(args[i]) && !filters_first
+                    ? fold_constants(cast_to(args[i], call.column.type, call.span))
+                    : start({args[i]});
+    }
+    part = make_case(std::move(args), call.span);
+  } else {
+    part = start(call.args);
+  }
   if (padded && call.args.empty()) part = make_coalesce({part, make_constant(Value::bigint(1))});
   final_.push_back(
       make_aggregate_call(context_, name == "count" ? "sum" : name, {part}, call.span));
+  if (!filters_first) final_.back().filter = call.filter;
   return make_column(final_.back().column);
 }
 
-void TwoPhaseCalls::split(const AggregateCall& call, bool padded) {
+void TwoPhaseCalls::split(const AggregateCall& call, const Plan& input, bool padded) {
   const std::string& name = call.function->name;
   const Type& type = call.column.type;
-  ExprPtr result = cast_to(in_phases(call, name == "avg" ? "sum" : name, padded), type, call.span);
+  ExprPtr result =
+      cast_to(in_phases(call, name == "avg" ? "sum" : name, input, padded), type, call.span);
   if (name == "avg") {
-    const ExprPtr count = cast_to(in_phases(call, "count", padded), type, call.span);
+    const ExprPtr count = cast_to(in_phases(call, "count", input, padded), type, call.span);
     result = make_call("divide", {result, count}, call.span);
   } else if (name == "count") {
     result = make_coalesce({result, make_constant(Value::bigint(0))});

@@ -12,9 +12,18 @@ class TwoPhaseCalls {
   /// False if the call cannot be split, or a partial result over `input` could overflow.
   static bool can_split(const AggregateCall& call, const Plan& input, const Facts& facts);
 
+  /// What the first phase must compute of a call, if it has only the columns of `input`. The rest
+  /// of the call's filter and CASE conditions are left to the second phase, which picks among the
+  /// partial results.
+  struct Parts {
+    std::vector<ExprPtr> first;
+    std::vector<ExprPtr> second;
+  };
+  static Parts parts_of(const AggregateCall& call, const Plan& input);
+
   /// With `padded`, an outer join between the phases adds rows without partial results, each of
   /// which stands for one row of NULLs.
-  void split(const AggregateCall& call, bool padded = false);
+  void split(const AggregateCall& call, const Plan& input, bool padded = false);
   /// Adds a call that runs wholly in the second phase.
   void add_final(AggregateCall call) { final_.push_back(std::move(call)); }
 
@@ -23,7 +32,9 @@ class TwoPhaseCalls {
   PlanPtr finish(const Plan& original, PlanPtr input, std::vector<NamedExpr> keys) const;
 
  private:
-  ExprPtr in_phases(const AggregateCall& call, std::string_view name, bool padded);
+  ExprPtr add_partial(AggregateCall call);
+  ExprPtr in_phases(const AggregateCall& call, std::string_view name, const Plan& input,
+                    bool padded);
 
   Context& context_;
   std::vector<AggregateCall> partial_;
