@@ -5,6 +5,7 @@
 #include "functions/registry.h"
 #include "kernel/arithmetic.h"
 #include "kernel/conversion.h"
+#include "kernel/numbers.h"
 
 namespace swathe {
 namespace {
@@ -140,6 +141,34 @@ FunctionPtr resolve_modulo(const Call& call) {
                       division_kernel<Modulo>(modulo_outcome), kDivisionCost);
 }
 
+constexpr FunctionInfo kDiv{"div", "The quotient of exact numbers, truncated, as a DECIMAL.",
+                            "div(9.5, 2)", "4"};
+
+FunctionPtr resolve_div(const Call& call) {
+  auto operands = Operands::of(call);
+  if (!operands || operands->common.is_floating()) return nullptr;
+  operands->common = decimal_with(whole_digits(operands->common), operands->common.scale());
+  return make_function(
+      {.name = kDiv.name,
+       .parameters = operands->aligned(),
+       .result = decimal_with(whole_digits(operands->left) + operands->right.scale(), 0),
+       .cost = kDivisionCost},
+      division_kernel<Divide>(divide_outcome));
+}
+
+/// For gcd and lcm.
+template <class Op>
+FunctionPtr resolve_multiples(const Call& call) {
+  const auto operands = Operands::of(call);
+  if (!operands || operands->common.is_floating()) return nullptr;
+  const Type result = operands->are_decimal()
+                          ? Type::decimal(Type::kMaxPrecision, operands->common.scale())
+                          : *common_type(operands->common, TypeId::kInteger);
+  const Loop& loop = operands->are_decimal() ? kLoop<Op, Int128(Int128, Int128)>
+                                             : kLoop<Op, int64_t(int64_t, int64_t)>;
+  return make<Op>(operands->aligned(), result, {{loop}}, kLibraryCost);
+}
+
 template <class Op>
 void add_unary(Registry& registry, Outcome (*rule)(std::span<const Bounds>)) {
   registry.add(Op::kInfo, [rule](const Call& call) -> FunctionPtr {
@@ -181,6 +210,9 @@ void add_arithmetic(Registry& registry) {
   registry.add<Modulo, double(double, double)>(kLibraryCost);
   add_unary<Negate>(registry, negate_outcome);
   add_unary<Abs>(registry, abs_outcome);
+  registry.add(kDiv, resolve_div);
+  registry.add(Gcd::kInfo, resolve_multiples<Gcd>);
+  registry.add(Lcm::kInfo, resolve_multiples<Lcm>);
 }
 
 }  // namespace swathe

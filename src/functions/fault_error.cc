@@ -1,5 +1,6 @@
 // Puts a fault into words, with the call that caused it: `division by zero: 7 / 0`.
 #include "functions/coercion.h"
+#include "functions/row_function.h"
 #include "kernel/utf8.h"
 
 namespace swathe {
@@ -14,6 +15,11 @@ std::string quote(const Value& value) {
   const bool bare =
       value.is_null() || value.type().is_numeric() || value.type().id() == TypeId::kBoolean;
   return bare ? text : "'" + text + "'";
+}
+
+bool is_temporal(const Type& type) {
+  return (type.id() >= TypeId::kDate && type.id() <= TypeId::kTimestampTz) ||
+         type.id() == TypeId::kInterval;
 }
 
 std::string describe_call(const Signature& signature, std::span<const Value> arguments) {
@@ -37,11 +43,17 @@ SqlError fault_error(Fault fault, const ScalarFunction& function, std::span<cons
   const auto error = [&](ErrorCode code, std::string_view what) {
     return SqlError(code, span, "{}: {}", what, call);
   };
+  if (const auto* by_rows = dynamic_cast<const RowFunction*>(&function)) {
+    const RowError cause = by_rows->explain(arguments);
+    return error(cause.code, cause.reason);
+  }
   switch (fault) {
     case Fault::kOverflow:
     case Fault::kDatetimeOverflow: {
       const ErrorCode code =
-          result.is_numeric() ? ErrorCode::kOverflow : ErrorCode::kDatetimeOverflow;
+          is_temporal(result) || (fault == Fault::kDatetimeOverflow && !result.is_numeric())
+              ? ErrorCode::kDatetimeOverflow
+              : ErrorCode::kOverflow;
       return {code, span, "overflow: {} is out of range for {}", call, type};
     }
     case Fault::kDivisionByZero: return error(ErrorCode::kDivisionByZero, "division by zero");
@@ -56,7 +68,7 @@ SqlError fault_error(Fault fault, const ScalarFunction& function, std::span<cons
       return error(ErrorCode::kInvalidLogarithm, "logarithm of zero or a negative number");
     case Fault::kInvalidPower:
       return error(ErrorCode::kInvalidPower, "the power is not a real number");
-    case Fault::kTooLong: return error(ErrorCode::kLimitExceeded, "text cannot hold the result");
+    case Fault::kTooLong: return error(ErrorCode::kLimitExceeded, "the result would be too long");
     case Fault::kInvalidRegex: return error(ErrorCode::kInvalidRegex, "invalid regular expression");
     case Fault::kInvalidEncoding: return error(ErrorCode::kInvalidEncoding, "invalid UTF-8");
     case Fault::kInvalidWidthBucket:

@@ -2,6 +2,9 @@
 
 #include <utf8proc.h>
 
+#include "base/names.h"
+#include "functions/unicode.h"
+
 namespace swathe {
 namespace {
 
@@ -17,7 +20,7 @@ bool map_ascii(Bytes text, char first, char* __restrict to) {
 }
 
 /// Bytes that are not valid UTF-8 stay as they are.
-std::string map_unicode(Bytes text, int32_t (*map)(int32_t)) {
+std::string map_unicode(Bytes text, auto map) {
   std::string mapped;
   while (text.size > 0) {
     int32_t code;
@@ -36,8 +39,16 @@ String change_case(const String& x, char first, int32_t (*map)(int32_t), TextAre
   return map_ascii(x, first, bytes) ? String(bytes, x.size()) : arena.copy(map_unicode(x, map));
 }
 
-/// Unicode's simple mapping leaves ß alone, where utf8proc gives it a capital.
-int32_t to_upper(int32_t code) { return code == U'ß' ? code : utf8proc_toupper(code); }
+/// Text that is ASCII, or not valid UTF-8, stays as it is.
+String normalized(const String& x, int options, TextArena& arena) {
+  if (count_characters(x) == x.size()) return x;
+  uint8_t* bytes = nullptr;
+  const auto size = utf8proc_map(reinterpret_cast<const uint8_t*>(x.data()), x.size(), &bytes,
+                                 static_cast<utf8proc_option_t>(options | UTF8PROC_STABLE));
+  const std::unique_ptr<uint8_t, void (*)(void*)> held(bytes, std::free);
+  return size < 0 ? x
+                  : arena.copy({reinterpret_cast<const char*>(bytes), static_cast<size_t>(size)});
+}
 
 }  // namespace
 
@@ -45,8 +56,43 @@ void Upper::apply(const String& x, String& out, TextArena& arena) {
   out = change_case(x, 'a', to_upper, arena);
 }
 
+void Initcap::apply(const String& x, String& out, TextArena& arena) {
+  char* bytes = arena.allocate(x.size());
+  bool in_word = false;
+  if (map_ascii(x, 'A', bytes)) {
+    for (char& c : std::span(bytes, x.size())) {
+      const bool is_letter = static_cast<uint8_t>(c - 'a') < 26;
+      const bool was_in_word =
+          std::exchange(in_word, is_letter | (static_cast<uint8_t>(c - '0') < 10));
+      c ^= static_cast<char>((is_letter & !was_in_word) << 5);
+    }
+    out = String(bytes, x.size());
+    return;
+  }
+  out = arena.copy(map_unicode(x, [&](int32_t code) {
+    return std::exchange(in_word, is_alphanumeric(code)) ? to_lower(code) : to_upper(code);
+  }));
+}
+
+void StripAccents::apply(const String& x, String& out, TextArena& arena) {
+  out = normalized(x, UTF8PROC_COMPOSE | UTF8PROC_STRIPMARK, arena);
+}
+
+void Normalize::apply(const String& x, String& out, TextArena& arena) {
+  out = normalized(x, UTF8PROC_COMPOSE, arena);
+}
+
+Fault Normalize::apply(const String& x, const String& form, String& out, TextArena& arena) {
+  const std::string name = fold_case(view_of(form));
+  if (name != "nfc" && name != "nfd" && name != "nfkc" && name != "nfkd")
+    return Fault::kInvalidArgument;
+  const int direction = name.back() == 'c' ? UTF8PROC_COMPOSE : UTF8PROC_DECOMPOSE;
+  out = normalized(x, direction | (name[2] == 'k' ? UTF8PROC_COMPAT : 0), arena);
+  return Fault::kNone;
+}
+
 void Lower::apply(const String& x, String& out, TextArena& arena) {
-  out = change_case(x, 'A', utf8proc_tolower, arena);
+  out = change_case(x, 'A', to_lower, arena);
 }
 
 }  // namespace swathe

@@ -4,7 +4,7 @@
 
 #include "functions/letter_case.h"
 #include "functions/like_pattern.h"
-#include "functions/registry.h"
+#include "functions/text_topics.h"
 #include "kernel/text_search.h"
 #include "vector/reshape.h"
 
@@ -130,6 +130,10 @@ void add_like(Registry& registry) {
   add_pattern<StartsWith, Binary>(registry, compile_search<StartsWith>);
   add_pattern<EndsWith, Binary>(registry, compile_search<EndsWith>);
   add_pattern<Contains, Binary>(registry, compile_search<Contains>);
+  registry.add_alias("prefix", StartsWith::kInfo.name);
+  registry.add_alias("suffix", EndsWith::kInfo.name);
+  add_regular_expressions(registry);
+  add_binary(registry);
 }
 
 }  // namespace swathe

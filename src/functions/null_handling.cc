@@ -163,6 +163,43 @@ class Extreme final : public TotalFunction {
   bool greatest_;
 };
 
+class CountNulls final : public TotalFunction {
+ public:
+  static constexpr FunctionInfo kInfo[] = {
+      {"num_nulls", "How many arguments are NULL.", "num_nulls(1, NULL, 'a')", "1"},
+      {"num_nonnulls", "How many are not.", "num_nonnulls(1, NULL, 'a')", "2"}};
+
+  CountNulls(std::span<const Type> types, bool negated)
+      : TotalFunction({.name = kInfo[negated].name,
+                       .parameters = {types.begin(), types.end()},
+                       .result = TypeId::kInteger,
+                       .strict = false,
+                       .cost = static_cast<int>(types.size())}),
+        negated_(negated) {}
+
+  Vector apply(std::span<const Vector> arguments, uint32_t size,
+               std::vector<RowFault>& /*faults*/) const override {
+    const Array<int32_t> counts(size, 0);
+    for (const Vector& argument : arguments) {
+      const Owner validity = validity_bytes(argument, size);
+      const uint8_t* valid = bytes_of(validity);
+      for (size_t i = 0; i < size; ++i) counts[i] += valid[i] == uint8_t{negated_};
+    }
+    Vector result = Vector::view(counts);
+    result.set_range({0, arguments.size()});
+    return result;
+  }
+
+  Fault apply_row(std::span<const Value> arguments, Value& result) const override {
+    const auto counts = [&](const Value& x) { return x.is_null() != negated_; };
+    result = Value::integer(TypeId::kInteger, std::ranges::count_if(arguments, counts));
+    return Fault::kNone;
+  }
+
+ private:
+  bool negated_;
+};
+
 /// The value of a scalar subquery, from one of its values and the number of its rows.
 class SingleValue final : public ScalarFunction {
  public:
@@ -227,6 +264,11 @@ void add_null_handling(Registry& registry) {
       const std::optional<Type> type = common_type_of(call.types);
       return type && call.size() > 0 ? std::make_shared<Extreme>(*type, call.size(), greatest)
                                      : nullptr;
+    });
+  }
+  for (const bool negated : {false, true}) {
+    registry.add(CountNulls::kInfo[negated], [negated](const Call& call) {
+      return call.size() > 0 ? std::make_shared<CountNulls>(call.types, negated) : nullptr;
     });
   }
   registry.add(SingleValue::kInfo, [](const Call& call) {

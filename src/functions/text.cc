@@ -1,8 +1,8 @@
 // The functions on text, other than LIKE.
 #include "functions/coercion.h"
 #include "functions/letter_case.h"
-#include "functions/registry.h"
-#include "kernel/text_search.h"
+#include "functions/text_topics.h"
+#include "kernel/text_edit.h"
 #include "vector/reshape.h"
 
 namespace swathe {
@@ -17,18 +17,19 @@ class Concat final : public TotalFunction {
       {"concat_ws", "The same, with the first argument between the others.",
        "concat_ws('-', 'a', NULL, 1)", "a-1"}};
 
-  Concat(size_t count, bool separated)
+  Concat(std::vector<Type> parameters, bool separated)
       : TotalFunction({.name = kInfo[separated].name,
-                       .parameters = std::vector<Type>(count, TypeId::kText),
+                       .parameters = parameters,
                        .result = TypeId::kText,
                        .strict = false,
-                       .cost = kTextCost * static_cast<int>(count)}),
+                       .cost = kTextCost * static_cast<int>(parameters.size())}),
         separated_(separated) {}
 
   Vector apply(std::span<const Vector> arguments, uint32_t size,
                std::vector<RowFault>& /*faults*/) const override {
     std::vector<Vector> parts;
-    for (const Vector& argument : arguments) parts.push_back(flatten(argument));
+    for (const Vector& argument : arguments)
+      parts.push_back(flatten(is_integer(argument.physical()) ? as_letters(argument) : argument));
     Vector result = Vector::allocate(Physical::kString, size);
     TextArena arena;
     for (uint32_t row = 0; row < size; ++row)
@@ -47,6 +48,13 @@ class Concat final : public TotalFunction {
   }
 
  private:
+  static Vector as_letters(const Vector& booleans) {
+    const Array<String> letters(2);
+    for (const bool x : {false, true}) letters[x] = String(boolean_letter(x).data(), 1);
+    return Vector::encoded(flatten(booleans),
+                           std::make_shared<const Vector>(Vector::view(letters)));
+  }
+
   String join(std::span<const Vector> parts, uint32_t row, TextArena& arena) const {
     const String separator = separated_ ? parts[0].data<String>()[row] : String{};
     parts = parts.subspan(separated_);
@@ -64,13 +72,13 @@ class Concat final : public TotalFunction {
   bool separated_;
 };
 
+bool is_text(const Type& type) { return type.id() == TypeId::kText || is_unknown(type); }
+
 /// One side must be text, or both bytes.
 FunctionPtr resolve_concatenate(const Call& call) {
   if (call.size() != 2) return nullptr;
   const bool bytes = common_type_of(call.types) == TypeId::kBytea;
-  const auto is_text = [](const Type& type) {
-    return type.id() == TypeId::kText || is_unknown(type);
-  };
+  if (common_type_of(call.types) == TypeId::kJson) return nullptr;
   if (!bytes && (std::ranges::none_of(call.types, is_text) ||
                  std::ranges::any_of(call.types, &Type::is_nested)))
     return nullptr;
@@ -87,6 +95,25 @@ OutcomeRule safe_within(size_t index, Range safe) {
   return [=](std::span<const Bounds> in) { return Outcome{{}, !safe.contains(in[index].range)}; };
 }
 
+constexpr FunctionInfo kSubstr{"substr", "The same, with positions only.", "substr('swathe', 4)",
+                               "the"};
+
+/// A quoted literal after the text is a pattern for substring(), but a number for substr().
+template <bool kTakesPattern>
+FunctionPtr resolve_substring(const Call& call) {
+  if (call.size() < 2) return nullptr;
+  std::vector<Type> types(call.types.begin(), call.types.end());
+  const std::span<Type> rest = std::span(types).subspan(1);
+  if (kTakesPattern) {
+    if (!std::ranges::all_of(types, is_text) || std::ranges::none_of(rest, is_unknown))
+      return nullptr;
+  } else if (std::ranges::count(rest, Type(TypeId::kText)) > 0) {
+    return nullptr;
+  }
+  std::ranges::replace_if(rest, is_unknown, Type(kTakesPattern ? TypeId::kText : TypeId::kBigInt));
+  return Registry::instance().find(Substring::kInfo.name, {types});
+}
+
 Outcome split_part_outcome(std::span<const Bounds> in) { return {{}, in[2].range.contains(0)}; }
 
 void add_searches(Registry& registry) {
@@ -97,8 +124,15 @@ void add_searches(Registry& registry) {
     registry.add(*info, {TypeId::kBytea}, TypeId::kInteger,
                  {{kLoop<OctetLength, int32_t(String)>}, is_size});
   }
+  for (const Type type : {TypeId::kText, TypeId::kBytea})
+    registry.add(BitLength::kInfo, {type}, TypeId::kInteger, {{kLoop<BitLength, int64_t(String)>}});
   registry.add<Position, int32_t(String, String)>(kTextCost, is_size);
   registry.add<Ascii, int32_t(String)>(kDivisionCost, always_within({0, (1 << 21) - 1}));
+  registry.add<Levenshtein, int32_t(String, String)>(4 * kLibraryCost);
+  registry.add_alias("len", "length");
+  registry.add_alias("strlen", "octet_length");
+  registry.add_alias("instr", "strpos");
+  registry.add_alias("unicode", "ascii");
   registry.add_alias("char_length", "length");
   registry.add_alias("character_length", "length");
 }
@@ -107,13 +141,14 @@ void add_parts(Registry& registry) {
   registry.add_simd<Substring, String(String, int64_t, int64_t)>(kDivisionCost,
                                                                  safe_within(2, {.min = 0}));
   registry.add<Substring, String(String, int64_t)>(kDivisionCost);
+  registry.add(Substring::kInfo, resolve_substring<true>);
+  registry.add(kSubstr, resolve_substring<false>);
   registry.add<Left, String(String, int64_t)>(kDivisionCost);
   registry.add<Right, String(String, int64_t)>(kTextCost);
   registry.add<Trim, String(String), String(String, String)>(kTextCost);
   registry.add<LeftTrim, String(String), String(String, String)>(kTextCost);
   registry.add<RightTrim, String(String), String(String, String)>(kTextCost);
   registry.add<SplitPart, String(String, String, int64_t)>(kLibraryCost, split_part_outcome);
-  registry.add_alias("substr", "substring");
   registry.add_alias("trim", "btrim");
 }
 
@@ -121,12 +156,25 @@ void add_builders(Registry& registry) {
   registry.add(Concatenate::kInfo, resolve_concatenate);
   for (const bool separated : {false, true}) {
     registry.add(Concat::kInfo[separated], [separated](const Call& call) {
-      return call.size() > size_t{separated} ? std::make_shared<Concat>(call.size(), separated)
-                                             : nullptr;
+      if (call.size() <= size_t{separated} || (separated && !is_text(call.types[0])))
+        return FunctionPtr();
+      std::vector<Type> parameters;
+      for (const Type& type : call.types) parameters.push_back(written_type(type));
+      return FunctionPtr(std::make_shared<Concat>(std::move(parameters), separated));
     });
   }
   registry.add<Upper, String(String)>(kLibraryCost);
   registry.add<Lower, String(String)>(kLibraryCost);
+  registry.add<Initcap, String(String)>(kLibraryCost);
+  registry.add<StripAccents, String(String)>(kLibraryCost);
+  registry.add<Normalize, String(String), String(String, String)>(kLibraryCost);
+  registry.add_alias("ucase", "upper");
+  registry.add_alias("lcase", "lower");
+  registry.add_alias("nfc_normalize", "normalize");
+  registry.add<Translate, String(String, String, String)>(kLibraryCost);
+  registry
+      .add<TextOverlay, String(String, String, int64_t), String(String, String, int64_t, int64_t)>(
+          kLibraryCost);
   registry.add<Replace, String(String, String, String)>(kLibraryCost);
   registry.add<Reverse, String(String)>(kLibraryCost);
   registry.add<Repeat, String(String, int64_t)>(kLibraryCost);
@@ -145,6 +193,9 @@ void add_text(Registry& registry) {
   add_searches(registry);
   add_parts(registry);
   add_builders(registry);
+  add_splitting(registry);
+  add_text_formats(registry);
+  add_number_formats(registry);
 }
 
 }  // namespace swathe

@@ -1,0 +1,229 @@
+// The functions on BYTEA: its parts, its hashes, and its conversions to and from text.
+#include <utf8proc.h>
+
+#include "base/names.h"
+#include "functions/row_function.h"
+#include "functions/text_form.h"
+#include "functions/text_reader.h"
+#include "functions/text_topics.h"
+#include "functions/unicode.h"
+#include "kernel/digest.h"
+#include "kernel/like.h"
+#include "kernel/text_edit.h"
+
+namespace swathe {
+namespace {
+
+constexpr FunctionInfo kEncode{"encode", "Writes bytes as `hex`, `base64` or `escape` text.",
+                               "encode('abc', 'base64')", "YWJj"};
+constexpr FunctionInfo kDecode{"decode", "Reads them back.", "decode('6162', 'hex')", "\\x6162"};
+constexpr FunctionInfo kToBase64{"to_base64", "Base 64 without line breaks.", "to_base64('ab')",
+                                 "YWI="};
+constexpr FunctionInfo kFromBase64{"from_base64", "Reads it back.", "from_base64('YWI=')",
+                                   "\\x6162"};
+constexpr FunctionInfo kConvertTo{"convert_to",
+                                  "The bytes of text in `UTF8`, `LATIN1` or `SQL_ASCII`.",
+                                  "convert_to('é', 'UTF8')", "\\xc3a9"};
+constexpr FunctionInfo kConvertFrom{"convert_from", "The text that such bytes stand for.",
+                                    "convert_from('\\xe9', 'LATIN1')", "é"};
+
+constexpr std::string_view kBase64Digits =
+    "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
+
+enum class Format : uint8_t { kHex, kBase64, kEscape };
+
+Format format_named(std::string_view name) {
+  if (same_name(name, "hex")) return Format::kHex;
+  if (same_name(name, "base64")) return Format::kBase64;
+  if (same_name(name, "escape")) return Format::kEscape;
+  throw RowError{ErrorCode::kInvalidArgument, "the format must be hex, base64 or escape"};
+}
+
+void write_base64(std::string_view bytes, bool in_lines, std::string& text) {
+  constexpr size_t kBytesInLine = 57;
+  for (size_t at = 0; at < bytes.size(); at += 3) {
+    const size_t count = std::min<size_t>(bytes.size() - at, 3);
+    uint32_t bits = 0;
+    for (size_t i = 0; i < 3; ++i) bits = bits << 8 | (i < count ? uint8_t(bytes[at + i]) : 0);
+    for (size_t i = 0; i < 4; ++i)
+      text += i <= count ? kBase64Digits[bits >> (18 - 6 * i) & 63] : '=';
+    if (in_lines && count == 3 && (at + 3) % kBytesInLine == 0) text += '\n';
+  }
+}
+
+void read_base64(std::string_view text, std::string& bytes) {
+  static constexpr auto kValues = [] {
+    std::array<int8_t, 256> values;
+    values.fill(-1);
+    for (int8_t i = 0; i < 64; ++i) values[kBase64Digits[i]] = i;
+    return values;
+  }();
+  const auto reject = [] { throw RowError{ErrorCode::kInvalidArgument, "invalid base64"}; };
+  uint32_t bits = 0;
+  int count = 0, kept = 3;
+  for (const char c : text) {
+    if (TextReader::is_space(c)) continue;
+    if (c == '=' && kept == 3) kept = count - 1;
+    if (c == '=' ? kept < 1 : kValues[uint8_t(c)] < 0) reject();
+    bits = bits << 6 | (c == '=' ? 0 : kValues[uint8_t(c)]);
+    if (++count < 4) continue;
+    for (int i = 0; i < kept; ++i) bytes += static_cast<char>(bits >> (16 - 8 * i));
+    count = 0;
+  }
+  if (count != 0) reject();
+}
+
+void encode(const Row& row, RowResult& out) {
+  /// Lets a kernel write into the string.
+  struct Space {
+    std::string& text;
+    char* allocate(size_t size) { return check_text_size(size), text.resize(size), text.data(); }
+  } space{out.scratch()};
+  switch (format_named(row.text(1))) {
+    case Format::kHex: to_hex_digits(bytes_of(row.text(0)), space); break;
+    case Format::kBase64: write_base64(row.text(0), true, space.text); break;
+    case Format::kEscape:
+      for (const uint8_t byte : row.text(0)) {
+        if (byte == 0 || byte >= 0x80) {
+          fmt::format_to(std::back_inserter(space.text), "\\{:03o}", byte);
+        } else {
+          space.text.append(byte == '\\' ? 2 : 1, static_cast<char>(byte));
+        }
+      }
+  }
+  out.add_copy(space.text);
+}
+
+void decode(const Row& row, RowResult& out) {
+  const std::string_view text = row.text(0);
+  std::string& bytes = out.scratch();
+  switch (format_named(row.text(1))) {
+    case Format::kHex:
+      if (parse_bytes(std::string("\\x").append(text), bytes) != Fault::kNone)
+        throw RowError{ErrorCode::kInvalidArgument, "invalid hexadecimal"};
+      break;
+    case Format::kBase64: read_base64(text, bytes); break;
+    case Format::kEscape:
+      if (text.starts_with("\\x") || parse_bytes(text, bytes) != Fault::kNone)
+        throw RowError{ErrorCode::kInvalidText, "invalid escape"};
+  }
+  out.add_copy(bytes);
+}
+
+void to_base64(const Row& row, RowResult& out) {
+  std::string& text = out.scratch();
+  write_base64(row.text(0), false, text);
+  out.add_copy(text);
+}
+
+void from_base64(const Row& row, RowResult& out) {
+  std::string& bytes = out.scratch();
+  read_base64(row.text(0), bytes);
+  out.add_copy(bytes);
+}
+
+/// The other encodings leave UTF-8 as it is.
+bool names_latin1(std::string_view name) {
+  std::string plain = fold_case(name);
+  std::erase_if(plain,
+                [](char c) { return !TextReader::is_letter(c) && !TextReader::is_digit(c); });
+  if (plain == "latin1" || plain == "iso88591") return true;
+  if (plain == "utf8" || plain == "unicode" || plain == "sqlascii") return false;
+  throw RowError{ErrorCode::kInvalidArgument, "the encoding must be UTF8, LATIN1 or SQL_ASCII"};
+}
+
+std::string& from_latin1(std::string_view bytes, std::string& text) {
+  for (const uint8_t byte : bytes) append_code_point(byte, text);
+  return text;
+}
+
+void convert_to(const Row& row, RowResult& out) {
+  if (!names_latin1(row.text(1))) return out.add_part(row.text(0));
+  std::string& bytes = out.scratch();
+  for (std::string_view rest = row.text(0); !rest.empty();) {
+    const int32_t code = take_code_point(rest);
+    if (code > 0xff) throw RowError{ErrorCode::kInvalidEncoding, "LATIN1 lacks a character"};
+    bytes += static_cast<char>(code);
+  }
+  out.add_copy(bytes);
+}
+
+void convert_from(const Row& row, RowResult& out) {
+  const std::string_view bytes = row.text(0);
+  const bool latin1 = names_latin1(row.text(1));
+  for (size_t at = 0; at < bytes.size();) {
+    int32_t code = static_cast<uint8_t>(bytes[at]);
+    const auto* next = reinterpret_cast<const uint8_t*>(&bytes[at]);
+    at += latin1 || code < 0x80 ? 1 : utf8proc_iterate(next, std::ssize(bytes) - at, &code);
+    if (code <= 0) throw RowError{ErrorCode::kInvalidEncoding, "the bytes are not valid text"};
+  }
+  latin1 ? out.add_copy(from_latin1(bytes, out.scratch())) : out.add_part(bytes);
+}
+
+/// As LATIN1, every byte is a character.
+struct ByteLike {
+  static Fault apply(const String& x, const String& pattern, bool& out) {
+    std::string text, widened;
+    return Like::apply(bytes_of(from_latin1(view_of(x), text)).string(),
+                       bytes_of(from_latin1(view_of(pattern), widened)).string(), out);
+  }
+};
+
+/// Adds each shape of Op under `info`, with BYTEA for every String but a result that `is_text`.
+template <class Op, class... Shapes>
+void add_on_bytes(Registry& registry, const FunctionInfo& info, bool is_text = false) {
+  for (const Loop& loop : {kLoop<Op, Shapes>...}) {
+    std::vector<Type> parameters;
+    for (const Physical input : std::span(loop.inputs).first(loop.input_count))
+      parameters.emplace_back(input == Physical::kString ? TypeId::kBytea : TypeId::kBigInt);
+    const TypeId result = is_text                            ? TypeId::kText
+                          : loop.output == Physical::kString ? TypeId::kBytea
+                          : loop.output == Physical::kInt8   ? TypeId::kBoolean
+                                                             : TypeId::kInteger;
+    registry.add(info, std::move(parameters), result, {{loop}}, kLibraryCost);
+  }
+}
+
+template <class... Ops>
+void add_digests(Registry& registry) {
+  (add_on_bytes<Ops, String(String)>(registry, Ops::kInfo), ...);
+}
+
+/// These come after their namesakes for text, which so get the arguments of unknown type.
+void add_namesakes(Registry& registry) {
+  using Binary = String(String, String);
+  add_on_bytes<ByteSubstring, String(String, int64_t), String(String, int64_t, int64_t)>(
+      registry, Substring::kInfo);
+  add_on_bytes<BytePosition, int32_t(String, String)>(registry, Position::kInfo);
+  add_on_bytes<ByteTrim<true, true>, Binary>(registry, Trim::kInfo);
+  add_on_bytes<ByteTrim<true, false>, Binary>(registry, LeftTrim::kInfo);
+  add_on_bytes<ByteTrim<false, true>, Binary>(registry, RightTrim::kInfo);
+  add_on_bytes<Overlay<true>, String(String, String, int64_t),
+               String(String, String, int64_t, int64_t)>(registry, TextOverlay::kInfo);
+  add_on_bytes<ByteLike, bool(String, String)>(registry, Like::kInfo);
+}
+
+}  // namespace
+
+void add_binary(Registry& registry) {
+  const Type text = TypeId::kText, bytes = TypeId::kBytea;
+  registry.begin_topic("Bytes and hashes");
+  add_namesakes(registry);
+  add_on_bytes<GetByte, int32_t(String, int64_t)>(registry, GetByte::kInfo);
+  add_on_bytes<SetByte, String(String, int64_t, int64_t)>(registry, SetByte::kInfo);
+  add_on_bytes<GetBit, int32_t(String, int64_t)>(registry, GetBit::kInfo);
+  add_on_bytes<SetBit, String(String, int64_t, int64_t)>(registry, SetBit::kInfo);
+  add_row_function(registry, kEncode, {bytes, text}, 2, text, {encode});
+  add_row_function(registry, kDecode, {text, text}, 2, bytes, {decode});
+  add_row_function(registry, kToBase64, {bytes}, 1, text, {to_base64});
+  add_row_function(registry, kFromBase64, {text}, 1, bytes, {from_base64});
+  add_row_function(registry, kConvertTo, {text, text}, 2, bytes, {convert_to});
+  add_row_function(registry, kConvertFrom, {bytes, text}, 2, text, {convert_from});
+  registry.add<Md5, String(String)>(2 * kLibraryCost);
+  add_on_bytes<Md5, String(String)>(registry, Md5::kInfo, true);
+  add_digests<Sha224, Sha256, Sha384, Sha512>(registry);
+  registry.add(Sha256::kInfo, {text}, text, {{kLoop<Sha256OfText, String(String)>}},
+               2 * kLibraryCost);
+}
+
+}  // namespace swathe

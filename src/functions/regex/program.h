@@ -1,0 +1,67 @@
+// A regular expression, compiled into steps for the backtracking matcher.
+#pragma once
+
+#include <array>
+
+#include "functions/regex/syntax.h"
+
+namespace swathe {
+
+struct RegexProgram {
+  /// A CharSet by the first byte of a character.
+  struct Set {
+    enum Answer : uint8_t { kNo, kYes, kLookUp };
+
+    std::array<Answer, 256> by_byte;
+    const CharSet* characters;
+    bool is_everything;
+  };
+
+  /// At least the places at which the steps from some step on can match.
+  struct Start {
+    std::array<bool, 256> before_byte{};
+    bool at_text_end = false;
+    /// They can match without taking anything.
+    bool anywhere = false;
+  };
+
+  struct Step {
+    enum Kind : uint8_t {
+      kLiteral,   ///< Takes `literal`.
+      kRun,       ///< Takes `min` to `max` characters of `set`; `operand` is the Start after it.
+      kSplit,     ///< Goes on, and later to `operand`; or the other way round if `lazy`.
+      kJump,      ///< To `operand`.
+      kSave,      ///< Puts the position into slot `operand`.
+      kClear,     ///< Empties slot `operand`.
+      kProgress,  ///< Fails if the position is that in slot `operand`.
+      kAnchor,
+      kLook,  ///< The steps up to `operand` are its body, which takes at most `max` characters.
+      kBackReference,
+      kMatch,
+    };
+
+    Kind kind;
+    uint32_t operand = 0;
+    bool lazy = false;
+    /// Of a run: nothing can follow but its longest match.
+    bool possessive = false;
+    uint32_t set = 0, min = 0, max = 0;
+    std::string literal;
+    const RegexNode* node = nullptr;
+  };
+
+  /// The tree must outlive the program.
+  explicit RegexProgram(const RegexTree& tree);
+
+  std::vector<Step> steps;
+  std::vector<Set> sets;
+  std::vector<Start> starts;
+  /// Of a match that does not begin at the start of the text.
+  Start later_start;
+  bool starts_later;
+  bool has_back_references = false;
+  /// Group g starts at slot 2g and ends at the next. Loops have the slots after those.
+  uint32_t slot_count;
+};
+
+}  // namespace swathe
