@@ -1,5 +1,7 @@
 #include "functions/regex/backtracker.h"
 
+#include <utility>
+
 #include "functions/unicode.h"
 
 namespace swathe {
