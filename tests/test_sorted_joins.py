@@ -43,7 +43,7 @@ def test_range_pairs(engines, condition):
 @pytest.mark.parametrize("condition", RANGES)
 def test_range_existence(engines, condition):
     con, _ = engines
-    [(matched,)] = con.execute(f"SELECT sum(DISTINCT l.id) FROM l, r WHERE {condition}").fetchall()
+    [(matched,)] = con.execute(f"SELECT sum(DISTINCT l.id) FROM l JOIN r ON {condition}").fetchall()
     exists = f"EXISTS (SELECT 1 FROM r WHERE {condition})"
     for predicate in [exists, f"id < 0 OR {exists}"]:
         assert con.execute(f"SELECT sum(id) FROM l WHERE {predicate}").fetchall() == [(matched,)]
