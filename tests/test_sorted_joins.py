@@ -8,7 +8,7 @@ from key_shapes import assert_same_rows, keys, load
 RANGES = [
     "l.many BETWEEN r.drifting AND r.id - 450",
     "r.many BETWEEN l.id - 2 AND l.id + 2",
-    "l.many + 1 BETWEEN r.many AND r.many + 1",
+    "l.many + 1 >= r.many AND l.many + 1 <= r.many + 1",
     "l.ratio > r.ratio AND l.ratio < r.ratio + 0.3",
     "l.id < r.many + 2 AND r.many < l.id + 3 AND l.amount <> r.amount",
     "l.many <= r.id - 129000 AND l.amount > r.amount + 1900000",
@@ -38,6 +38,14 @@ def test_range_pairs(engines, condition):
     for kind in ["INNER", "FULL"]:
         assert_same_rows(*engines, totals(f"l {kind} JOIN r ON {condition}"))
     assert "sorted ranges" in profile(engines[0], totals(f"l JOIN r ON {condition}"))
+
+
+def test_between_with_a_computed_operand(engines):
+    con, _ = engines
+    sql = totals("l JOIN r ON l.many + 1 BETWEEN r.many AND r.many + 1")
+    spelled_out = totals(f"l JOIN r ON {RANGES[2]}")
+    assert con.execute(sql).fetchall() == con.execute(spelled_out).fetchall()
+    assert "sorted ranges" in profile(con, sql)
 
 
 @pytest.mark.parametrize("condition", RANGES)
