@@ -41,13 +41,20 @@ class Statement {
 };
 
 /// Has its own settings, apart from threads, pin_threads and memory_limit, which are the
-/// database's. Each statement is atomic and reads one snapshot. Writers take turns; readers never
-/// wait.
+/// database's. Each statement is atomic and reads one snapshot. Writers take turns, and
+/// after BEGIN keep theirs until COMMIT or ROLLBACK; readers never wait.
 class Connection {
  public:
   explicit Connection(std::shared_ptr<api::Session> session) : session_(std::move(session)) {}
   Connection(Connection&&) = default;
-  Connection& operator=(Connection&&) = default;
+  Connection& operator=(Connection&& other) noexcept;
+  /// Rolls back an open transaction.
+  ~Connection();
+
+  /// Another connection to the same database, with the default settings.
+  Connection connect() const;
+  /// True from BEGIN to COMMIT or ROLLBACK, also after an error.
+  bool in_transaction() const;
 
   /// Runs each statement in turn and returns the last one's result, with its first rows computed.
   /// Nothing runs if any has a syntax error. Each statement with placeholders takes all parameters.
@@ -71,8 +78,8 @@ class Connection {
   /// Stops this connection's running statements and unfinished results, but no later ones. Safe in
   /// a signal handler.
   void interrupt() noexcept;
-  /// Interrupts, and lets go of the database. Later use of the connection or its results is an
-  /// error. Merely destroying a connection leaves its results working.
+  /// Interrupts, rolls back, and lets go of the database. Later use of the connection or its
+  /// results is an error. Merely destroying a connection leaves its results working.
   void close();
 
  private:

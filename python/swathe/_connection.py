@@ -1,21 +1,27 @@
 """Connections."""
 
 from collections.abc import Iterable
+from copy import copy
 from typing import Self
 
 from . import _native
 from ._cursor import Cursor
-from ._errors import make_error
 from ._frames import stream_of
 from ._parameters import Parameters, run
 from ._result import Result
 
 
 class Connection:
-    """A database in memory. Threads may share it, and their queries run at the same time."""
+    """A connection to a database in memory. Threads may share it, and query at the same time."""
 
     def __init__(self, **settings: object) -> None:
         self._native = _native.Connection([(name, str(value)) for name, value in settings.items()])
+
+    def connect(self) -> Self:
+        """Another connection to the same database, with its own settings and transactions."""
+        other = copy(self)
+        other._native = self._native.connect()
+        return other
 
     def cursor(self) -> Cursor:
         return Cursor(self._native)
@@ -46,14 +52,24 @@ class Connection:
         """Cancels the running statements and unfinished results, from any thread."""
         self._native.interrupt()
 
+    def begin(self) -> None:
+        """Opens a transaction. Outside one, each statement commits when it succeeds."""
+        self._native.execute("BEGIN", ())
+
     def commit(self) -> None:
-        """Does nothing: each statement commits when it succeeds."""
+        """Ends the open transaction, if any. One in which a statement failed is rolled back."""
+        self._native.execute("COMMIT", ())
 
     def rollback(self) -> None:
-        raise make_error("0A000", "there is no transaction: each statement commits by itself")
+        """Undoes the open transaction, if any."""
+        self._native.execute("ROLLBACK", ())
+
+    @property
+    def in_transaction(self) -> bool:
+        return self._native.in_transaction
 
     def close(self) -> None:
-        """Cancels what is running, and frees the tables."""
+        """Cancels what is running, and rolls back. The last connection frees the tables."""
         self._native.close()
 
     def __enter__(self) -> Self:

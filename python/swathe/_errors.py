@@ -30,7 +30,7 @@ class DataError(DatabaseError):
 
 
 class OperationalError(DatabaseError):
-    """The statement was cancelled, ran out of memory or could not read a file."""
+    """A statement was cancelled, ran out of memory, could not read a file or met another writer."""
 
 
 class IntegrityError(DatabaseError):
@@ -57,6 +57,7 @@ _CLASSES: dict[str, type[Error]] = {
     "22": DataError,
     "23": IntegrityError,
     "24": InterfaceError,
+    "25": ProgrammingError,
     "2B": ProgrammingError,
     "3F": ProgrammingError,
     "42": ProgrammingError,

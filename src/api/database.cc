@@ -2,7 +2,8 @@
 // are translated.
 #include "swathe/database.h"
 
-#include "api/catalog_changes.h"
+#include <utility>
+
 #include "api/datum.h"
 #include "api/error.h"
 #include "api/result_state.h"
@@ -17,6 +18,8 @@ struct api::StatementState {
 };
 
 namespace {
+
+constexpr CatalogEntry::Kind kRegistered = CatalogEntry::Kind::kRegistered;
 
 void check_parameter_count(size_t expected, size_t given) {
   if (expected == given) return;
@@ -40,13 +43,11 @@ Result make_result(api::ResultOrigin origin, RunContext context) {
       std::make_shared<const api::ResultOrigin>(std::move(origin)), std::move(context)));
 }
 
-template <class Change>
-void change_catalog(const api::Session& session, Change change) {
-  const std::shared_ptr<api::DatabaseState> database = session.database();
-  api::WriteTurn turn(*database, session.watch());
-  Catalog next = *database->catalog();
-  change(next);
-  turn.publish(std::move(next));
+/// Calls `work` as one of the session's statements: an error is public, and fails the transaction.
+template <class Work>
+decltype(auto) as_statement(const api::Session& session, std::string_view sql, Work work) {
+  return api::with_public_errors(
+      sql, [&] { return api::failing_on_error(session.transaction(), work); });
 }
 
 }  // namespace
@@ -67,9 +68,25 @@ std::vector<Statement> Statement::parse(std::string_view sql) {
 
 size_t Statement::parameter_count() const { return state_->parsed.parameter_count; }
 
+Connection& Connection::operator=(Connection&& other) noexcept {
+  const Connection replaced(std::exchange(session_, std::move(other.session_)));
+  return *this;
+}
+
+Connection::~Connection() {
+  if (session_) session_->end(false);
+}
+
+Connection Connection::connect() const {
+  return api::with_public_errors(
+      "", [&] { return Connection(std::make_shared<api::Session>(session_->database())); });
+}
+
+bool Connection::in_transaction() const { return session_->transaction() != nullptr; }
+
 Result Connection::execute(const Statement& statement, std::span<const Datum> parameters) {
   const auto& [sql, parsed] = *statement.state_;
-  return api::with_public_errors(*sql, [&] {
+  return as_statement(*session_, *sql, [&] {
     RunContext context = session_->begin_statement();
     check_parameter_count(parsed.parameter_count, parameters.size());
     std::vector<Value> values;
@@ -80,7 +97,7 @@ Result Connection::execute(const Statement& statement, std::span<const Datum> pa
 }
 
 Result Connection::execute(std::string_view sql, std::span<const Datum> parameters) {
-  return api::with_public_errors(sql, [&] {
+  return as_statement(*session_, sql, [&] {
     const Cancellation between_statements = session_->watch();
     session_->check_open();
     const std::vector<Statement> statements = Statement::parse(sql);
@@ -106,13 +123,20 @@ void Connection::register_arrow(std::string_view name, ArrowArrayStream& stream)
     const BudgetScope scope(session_->budget());
     // Read before taking the turn to write: the stream's producer may use this database itself.
     const SourcePtr source = open_arrow(stream);
-    change_catalog(*session_, [&](Catalog& next) { api::register_source(next, name, source); });
+    session_->write(session_->watch(), [&](Catalog& next) {
+      const CatalogEntry* existing = next.find(name);
+      if (!existing || existing->kind != kRegistered) next.check_free(name, {});
+      next.put({kRegistered, std::string(name), source});
+    });
   });
 }
 
 void Connection::unregister(std::string_view name) {
   api::with_public_errors("", [&] {
-    change_catalog(*session_, [&](Catalog& next) { api::unregister_source(next, name); });
+    session_->write(session_->watch(), [&](Catalog& next) {
+      next.get(name, kRegistered, {}).check_kind(kRegistered, {});
+      next.remove(name);
+    });
   });
 }
 

@@ -6,6 +6,16 @@
 #include "memory/pool.h"
 
 namespace swathe::api {
+namespace {
+
+/// Unlike the system's, it is never given to another thread.
+uint64_t this_thread_number() {
+  static std::atomic<uint64_t> threads = 0;
+  thread_local const uint64_t number = ++threads;
+  return number;
+}
+
+}  // namespace
 
 DatabaseState::DatabaseState(const Settings& defaults)
     : defaults_(defaults),
@@ -50,28 +60,30 @@ RunContext DatabaseState::make_context(Settings settings) const {
   return {.settings = settings, .pool = pool_};
 }
 
-WriteTurn::WriteTurn(DatabaseState& database, const Cancellation& cancellation)
-    : database_(database) {
+void DatabaseState::take_turn(const Transaction* writer, const Cancellation& cancellation) {
   constexpr std::chrono::milliseconds kCheckInterval(10);
-  std::unique_lock lock(database_.mutex_);
-  while (database_.writing_) {
+  std::unique_lock lock(mutex_);
+  while (writer_ && writer_ != writer) {
+    if (writer_thread_ == this_thread_number()) {
+      throw SqlError(ErrorCode::kSerializationFailure,
+                     "this thread has written in another transaction, which is still open")
+          .with_hint("there is one writer at a time; commit or roll back the other one first");
+    }
     cancellation.check();
-    database_.turn_ended_.wait_for(lock, kCheckInterval);
+    turn_ended_.wait_for(lock, kCheckInterval);
   }
-  database_.writing_ = true;
+  writer_ = writer;
+  writer_thread_ = this_thread_number();
 }
 
-WriteTurn::~WriteTurn() {
-  const std::lock_guard lock(database_.mutex_);
-  database_.writing_ = false;
-  database_.turn_ended_.notify_one();
-}
-
-void WriteTurn::publish(Catalog catalog) {
-  // The old catalog is freed after the lock is released: that may run a foreign library's code.
-  auto next = std::make_shared<const Catalog>(std::move(catalog));
-  const std::lock_guard lock(database_.mutex_);
-  database_.catalog_.swap(next);
+std::shared_ptr<const Catalog> DatabaseState::end_turn(const Transaction* writer,
+                                                       std::shared_ptr<const Catalog> next) {
+  const std::lock_guard lock(mutex_);
+  if (writer_ != writer) return next;
+  if (next) catalog_.swap(next);
+  writer_ = nullptr;
+  turn_ended_.notify_one();
+  return next;
 }
 
 }  // namespace swathe::api

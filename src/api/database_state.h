@@ -1,6 +1,6 @@
 // What a database's connections share: the catalog, the workers and the memory budget.
 //
-// Readers take the current catalog and never wait. A writer holds the WriteTurn from before it
+// Readers take the current catalog and never wait. A writer holds the turn from before it
 // reads the catalog until it has published the next one, so no change is lost, and one that fails
 // is never seen.
 #pragma once
@@ -14,6 +14,8 @@
 
 namespace swathe::api {
 
+class Transaction;
+
 class DatabaseState {
  public:
   explicit DatabaseState(const Settings& defaults);
@@ -23,6 +25,14 @@ class DatabaseState {
   const std::shared_ptr<MemoryBudget>& budget() const { return budget_; }
   std::shared_ptr<const Catalog> catalog() const;
 
+  /// Waits until `writer` has the sole right to change the catalog, unless cancelled. Throws if
+  /// this thread was the last to use the turn, since it could then be waiting for itself.
+  void take_turn(const Transaction* writer, const Cancellation& cancellation);
+  /// Does nothing unless `writer` has the turn. Publishes `next`, unless it is null, and returns
+  /// the catalog that this replaces.
+  std::shared_ptr<const Catalog> end_turn(const Transaction* writer,
+                                          std::shared_ptr<const Catalog> next);
+
   /// True for the settings that belong to the database rather than to a connection.
   static bool is_shared_setting(std::string_view name);
   /// Running statements keep the workers that they started with.
@@ -31,8 +41,6 @@ class DatabaseState {
   RunContext make_context(Settings settings) const;
 
  private:
-  friend class WriteTurn;
-
   const Settings defaults_;
   const std::shared_ptr<MemoryBudget> budget_;
 
@@ -40,23 +48,9 @@ class DatabaseState {
   Settings shared_;
   std::shared_ptr<WorkerPool> pool_;
   std::shared_ptr<const Catalog> catalog_;
-  bool writing_ = false;
+  const Transaction* writer_ = nullptr;
+  uint64_t writer_thread_ = 0;
   std::condition_variable turn_ended_;
-};
-
-/// The sole right to change the catalog.
-class WriteTurn {
- public:
-  /// Waits for the current writer, unless cancelled.
-  WriteTurn(DatabaseState& database, const Cancellation& cancellation);
-  ~WriteTurn();
-  WriteTurn(const WriteTurn&) = delete;
-  WriteTurn& operator=(const WriteTurn&) = delete;
-
-  void publish(Catalog catalog);
-
- private:
-  DatabaseState& database_;
 };
 
 }  // namespace swathe::api

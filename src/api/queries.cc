@@ -2,7 +2,6 @@
 
 #include "exec/collect.h"
 #include "exec/report.h"
-#include "exec/table_sink.h"
 #include "optimize/optimizer.h"
 #include "plan/explain.h"
 #include "reference/reference.h"
@@ -12,10 +11,6 @@ namespace {
 
 bool uses_reference(const Settings& settings) {
   return settings.engine == Engine::kReference || settings.engine == Engine::kReferencePoison;
-}
-
-Query plan_for_engine(const Query& query, const Settings& settings) {
-  return uses_reference(settings) ? query : optimize(query, settings);
 }
 
 class ReferenceStream final : public BatchStream {
@@ -34,6 +29,32 @@ class ReferenceStream final : public BatchStream {
   uint32_t batch_size_;
 };
 
+class ReplayStream final : public BatchStream {
+ public:
+  explicit ReplayStream(std::vector<Batch> batches) : batches_(std::move(batches)) {}
+
+  std::optional<Batch> next() override {
+    if (next_ == batches_.size()) return std::nullopt;
+    return std::move(batches_[next_++]);
+  }
+
+ private:
+  std::vector<Batch> batches_;
+  size_t next_ = 0;
+};
+
+}  // namespace
+
+Schema schema_of(const Query& query) {
+  Schema schema;
+  for (const Column& column : query.root->columns()) schema.push_back({column.name, column.type});
+  return schema;
+}
+
+Query plan_for_engine(const Query& query, const Settings& settings) {
+  return uses_reference(settings) ? query : optimize(query, settings);
+}
+
 Pipeline open_rows(const Query& plan, const RunContext& context) {
   if (!uses_reference(context.settings)) return open_query(plan, context);
   ReferenceStream stream(plan, context);
@@ -41,8 +62,6 @@ Pipeline open_rows(const Query& plan, const RunContext& context) {
   while (std::optional<Batch> batch = stream.next()) batches.push_back(std::move(*batch));
   return pipeline_over(std::move(batches), plan.root->columns());
 }
-
-}  // namespace
 
 StreamOpener plan_rows(const Query& query, const Settings& settings) {
   return [plan = plan_for_engine(query, settings), settings](RunContext context) {
@@ -52,9 +71,15 @@ StreamOpener plan_rows(const Query& query, const Settings& settings) {
   };
 }
 
-SourcePtr append_query(const CatalogEntry& table, const Query& query, const RunContext& context) {
+StreamOpener replay(std::vector<Batch> batches) {
+  return [batches = std::move(batches)](const RunContext&) {
+    return std::make_unique<ReplayStream>(batches);
+  };
+}
+
+std::vector<Batch> collect_rows(const Query& query, const RunContext& context) {
   const Query plan = plan_for_engine(query, context.settings);
-  return append_to_table(table, open_rows(plan, context), context);
+  return collect(open_rows(plan, context), context);
 }
 
 std::string explain_query(const BoundExplain& request, const RunContext& context) {

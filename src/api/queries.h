@@ -6,10 +6,17 @@
 
 namespace swathe::api {
 
-StreamOpener plan_rows(const Query& query, const Settings& settings);
+Schema schema_of(const Query& query);
 
-/// A new version of `table`, with the query's rows after its own.
-SourcePtr append_query(const CatalogEntry& table, const Query& query, const RunContext& context);
+StreamOpener plan_rows(const Query& query, const Settings& settings);
+/// Gives rows that have been computed already.
+StreamOpener replay(std::vector<Batch> batches);
+
+/// Optimizes the query, unless the engine runs it as written.
+Query plan_for_engine(const Query& query, const Settings& settings);
+/// `plan` comes from plan_for_engine(), and must outlive the pipeline.
+Pipeline open_rows(const Query& plan, const RunContext& context);
+std::vector<Batch> collect_rows(const Query& query, const RunContext& context);
 
 /// The plan as text or JSON. With ANALYZE it runs the query, and discards the rows.
 std::string explain_query(const BoundExplain& request, const RunContext& context);

@@ -19,12 +19,64 @@ RunContext Session::begin_statement() const {
   return context;
 }
 
-void Session::set(std::string_view name, const std::optional<std::string>& value) {
+void Session::set(std::string_view name, const std::optional<std::string>& value, bool local) {
   const std::shared_ptr<DatabaseState> shared = database();
   const std::string text = value ? *value : shared->defaults().get(name);
-  if (DatabaseState::is_shared_setting(name)) return shared->set_shared_setting(name, text);
+  if (DatabaseState::is_shared_setting(name)) {
+    if (!local) return shared->set_shared_setting(name, text);
+    throw SqlError(ErrorCode::kNotSupported, "{} belongs to the database, so it cannot be LOCAL",
+                   name);
+  }
   const std::lock_guard lock(mutex_);
-  settings_.set(name, text);
+  Settings next = settings_;
+  next.set(name, text);
+  if (transaction_ || !local) settings_ = std::move(next);
+  if (transaction_ && !local) settings_after_commit_.set(name, text);
+}
+
+void Session::reset_all() {
+  const std::shared_ptr<DatabaseState> shared = database();
+  const std::lock_guard lock(mutex_);
+  settings_ = settings_after_commit_ = shared->defaults();
+}
+
+std::shared_ptr<Transaction> Session::transaction() const {
+  const std::lock_guard lock(mutex_);
+  return transaction_;
+}
+
+std::shared_ptr<const Catalog> Session::catalog() const {
+  const std::shared_ptr<Transaction> open = transaction();
+  return open ? open->catalog() : database()->catalog();
+}
+
+void Session::write(const Cancellation& cancellation, const std::function<void(Catalog&)>& change) {
+  if (const std::shared_ptr<Transaction> open = transaction()) {
+    return open->write(cancellation, change);
+  }
+  Transaction single(database());
+  single.write(cancellation, change);
+  single.commit();
+}
+
+void Session::begin(TransactionMode mode) {
+  if (const std::shared_ptr<Transaction> open = transaction()) open->check_usable();
+  auto next = std::make_shared<Transaction>(database(), mode);
+  const std::lock_guard lock(mutex_);
+  if (transaction_ || !database_) return;
+  settings_after_commit_ = settings_after_rollback_ = settings_;
+  transaction_ = std::move(next);
+}
+
+void Session::end(bool commit) {
+  std::unique_lock lock(mutex_);
+  const std::shared_ptr<Transaction> ending = std::move(transaction_);
+  if (!ending) return;
+  lock.unlock();
+  const bool committed = commit && ending->commit();
+  ending->roll_back();
+  lock.lock();
+  settings_ = committed ? settings_after_commit_ : settings_after_rollback_;
 }
 
 void Session::close() {
@@ -32,6 +84,7 @@ void Session::close() {
   const std::shared_ptr<DatabaseState> released = std::move(database_);
   lock.unlock();
   interrupt();
+  end(false);
 }
 
 }  // namespace swathe::api

@@ -1,7 +1,8 @@
-// A connection's state: its settings, its hold on the database, and its interrupts.
+// A connection's state: its settings, its transaction, its hold on the database, and its
+// interrupts.
 #pragma once
 
-#include "api/database_state.h"
+#include "api/transaction.h"
 
 namespace swathe::api {
 
@@ -14,13 +15,27 @@ class Session {
 
   MemoryBudget* budget() const { return budget_.get(); }
 
-  /// These four throw once the session is closed.
+  // Those from here to begin() throw once the session is closed.
+
   std::shared_ptr<DatabaseState> database() const;
   void check_open() const { database(); }
   /// Starts a statement's clock. The session must outlive the context.
   RunContext begin_statement() const;
-  /// With no value, restores the default.
-  void set(std::string_view name, const std::optional<std::string>& value);
+  /// With no value, restores the default. A `local` one lasts to the end of the transaction.
+  void set(std::string_view name, const std::optional<std::string>& value, bool local = false);
+  /// Restores the defaults of the connection's own settings.
+  void reset_all();
+
+  /// What the next statement reads.
+  std::shared_ptr<const Catalog> catalog() const;
+  /// As Transaction::write, in the open transaction or else in one of its own.
+  void write(const Cancellation& cancellation, const std::function<void(Catalog&)>& change);
+  /// As in PostgreSQL, these do nothing if a transaction is open already, or if none is.
+  void begin(TransactionMode mode);
+  void end(bool commit);
+
+  /// Null unless BEGIN has opened one.
+  std::shared_ptr<Transaction> transaction() const;
 
   /// Watches for interrupts from now on.
   Cancellation watch(std::chrono::milliseconds timeout = {}) const {
@@ -35,6 +50,9 @@ class Session {
 
   mutable std::mutex mutex_;
   Settings settings_;
+  Settings settings_after_commit_;
+  Settings settings_after_rollback_;
+  std::shared_ptr<Transaction> transaction_;
   std::shared_ptr<DatabaseState> database_;  ///< Null once closed.
 };
 

@@ -1,32 +1,12 @@
 #include "api/statements.h"
 
-#include <utility>
-
-#include "api/catalog_changes.h"
 #include "api/queries.h"
+#include "api/writes.h"
+#include "base/names.h"
 #include "functions/zone.h"
 
 namespace swathe::api {
 namespace {
-
-/// Calls `work`, and points its errors at `span`.
-template <class Work>
-Outcome pointing_at(Span span, Work work) {
-  try {
-    return work();
-  } catch (SqlError& error) {
-    throw std::move(error).at(span);
-  }
-}
-
-class OneBatch final : public BatchStream {
- public:
-  explicit OneBatch(Batch batch) : batch_(std::move(batch)) {}
-  std::optional<Batch> next() override { return std::exchange(batch_, std::nullopt); }
-
- private:
-  std::optional<Batch> batch_;
-};
 
 std::vector<std::string> lines_of(std::string_view text) {
   if (text.ends_with('\n')) text.remove_suffix(1);
@@ -43,9 +23,23 @@ Outcome text_outcome(std::string column, const std::vector<std::string>& rows) {
   for (const std::string& row : rows) values.push_back(Value::text(row));
   const Batch batch{static_cast<uint32_t>(rows.size()),
                     {Vector::from_values(TypeId::kText, values)}};
-  return {.schema = {{std::move(column), TypeId::kText}},
-          .open = [batch](const RunContext&) { return std::make_unique<OneBatch>(batch); }};
+  return {.schema = {{std::move(column), TypeId::kText}}, .open = replay({batch})};
 }
+
+/// Fails a transaction if computing a query's later rows does.
+class StreamInTransaction final : public BatchStream {
+ public:
+  StreamInTransaction(std::unique_ptr<BatchStream> rows, std::weak_ptr<Transaction> transaction)
+      : rows_(std::move(rows)), transaction_(std::move(transaction)) {}
+
+  std::optional<Batch> next() override {
+    return failing_on_error(transaction_, [&] { return rows_->next(); });
+  }
+
+ private:
+  std::unique_ptr<BatchStream> rows_;
+  std::weak_ptr<Transaction> transaction_;
+};
 
 /// Visits a BoundStatement. `next` is the catalog that a change is made to.
 struct Runner {
@@ -53,76 +47,76 @@ struct Runner {
   const RunContext& context;
   Catalog& next;
 
-  Outcome operator()(const BoundSelect& select) const {
-    Schema schema;
-    for (const Column& column : select.query.root->columns()) {
-      schema.push_back({column.name, column.type});
+  template <class Change>
+  Outcome operator()(Change change) const {
+    return write(next, std::move(change), context);
+  }
+
+  Outcome operator()(BoundSelect select) const {
+    StreamOpener open = plan_rows(select.query, context.settings);
+    if (const std::weak_ptr<Transaction> transaction = session.transaction();
+        !transaction.expired()) {
+      open = [rows = std::move(open), transaction](const RunContext& run) {
+        return std::make_unique<StreamInTransaction>(rows(run), transaction);
+      };
     }
-    return {.schema = std::move(schema), .open = plan_rows(select.query, context.settings)};
+    return {schema_of(select.query), std::move(open)};
   }
 
-  Outcome operator()(const BoundExplain& request) const {
+  Outcome operator()(BoundExplain request) const {
     const std::string text = explain_query(request, context);
-    return text_outcome("QUERY PLAN", request.json ? std::vector{text} : lines_of(text));
+    if (request.json) return text_outcome("QUERY PLAN", {text});
+    std::vector<std::string> lines = lines_of(text);
+    if (!request.heading.empty()) {
+      for (std::string& line : lines) line.insert(0, "  ");
+      lines.insert(lines.begin(), request.heading);
+    }
+    return text_outcome("QUERY PLAN", lines);
   }
 
-  Outcome operator()(const BoundSet& set) const {
-    return pointing_at(set.span, [&] {
-      session.set(set.name, set.value);
-      return Outcome();
-    });
-  }
-
-  Outcome operator()(const BoundShow& show) const {
-    return pointing_at(show.span,
-                       [&] { return text_outcome(show.name, {context.settings.get(show.name)}); });
-  }
-
-  Outcome operator()(const BoundCreateTable& create) const {
-    return {.rows_written = create_table(next, create, context)};
-  }
-
-  Outcome operator()(const BoundInsert& insert) const {
-    return {.rows_written = insert_rows(next, insert, context)};
-  }
-
-  Outcome operator()(const BoundCreateView& create) const {
-    create_view(next, create);
+  Outcome operator()(BoundSet set) const {
+    try {
+      if (same_name(set.name, "all") && !set.value) {
+        session.reset_all();
+      } else {
+        session.set(set.name, set.value, set.local);
+      }
+    } catch (SqlError& error) {
+      throw std::move(error).at(set.span);
+    }
     return {};
   }
 
-  Outcome operator()(const BoundDrop& drop) const {
-    drop_entries(next, drop);
+  Outcome operator()(BoundTransaction control) const {
+    if (control.kind == BoundTransaction::Kind::kBegin) {
+      session.begin(control.mode);
+    } else {
+      session.end(control.kind == BoundTransaction::Kind::kCommit);
+    }
     return {};
   }
 };
-
-template <class... Kinds>
-bool is_one_of(const BoundStatement& statement) {
-  return (std::holds_alternative<Kinds>(statement) || ...);
-}
 
 }  // namespace
 
 Outcome run_statement(const ParsedStatement& statement, std::span<const Value> parameters,
                       Session& session, const RunContext& context) {
-  const std::shared_ptr<DatabaseState> database = session.database();
   const BudgetScope scope(session.budget());
   const ZoneScope zone(context.settings.timezone);
-  const std::shared_ptr<const Catalog> snapshot = database->catalog();
-  BoundStatement bound = bind(statement, *snapshot, context.settings, parameters);
-  Catalog next;
-  if (is_one_of<BoundSelect, BoundExplain, BoundSet, BoundShow>(bound)) {
-    return std::visit(Runner{session, context, next}, bound);
+  const auto run = [&](const ParsedStatement& step, const Catalog& catalog, Catalog& next) {
+    return std::visit(Runner{session, context, next},
+                      bind(step, catalog, context.settings, parameters));
+  };
+  Catalog none;
+  switch (effect_of(statement)) {
+    case Effect::kControlsTransaction: return run(statement, none, none);
+    case Effect::kReads: return run(statement, *session.catalog(), none);
+    case Effect::kWrites: break;
   }
-
-  WriteTurn turn(*database, *context.cancellation);
-  const std::shared_ptr<const Catalog> current = database->catalog();
-  // Another writer came first, and the statement must see its change.
-  if (current != snapshot) bound = bind(statement, *current, context.settings, parameters);
-  next = *current;
-  Outcome outcome = std::visit(Runner{session, context, next}, bound);
-  turn.publish(std::move(next));
+  Outcome outcome;
+  session.write(*context.cancellation, [&](Catalog& next) {
+    for (const ParsedStatement& step : steps_of(statement)) outcome = run(step, next, next);
+  });
   return outcome;
 }
 

@@ -6,14 +6,40 @@
 
 #include <map>
 
+#include "storage/hash_set.h"
 #include "storage/source.h"
 
 namespace swathe {
 
-/// What a table demands of a column's values beyond its type.
+/// What a table says of a column beyond its name and type.
 struct ColumnConstraints {
   bool not_null = false;
   std::optional<uint32_t> max_length;  ///< In characters, from VARCHAR(n) or CHAR(n).
+  std::string default_sql;             ///< Bound anew at each use. Empty if there is no default.
+};
+
+/// Keeps its text, with the names that it was written for, so renaming does not affect it.
+struct CheckConstraint {
+  std::string name;
+  std::string sql;
+  std::string table_name;
+  std::vector<size_t> columns;  ///< Those that it reads.
+  std::vector<std::string> column_names;
+};
+
+/// A key, or an index that has no effect: scans skip blocks by their bounds instead.
+struct Index {
+  enum class Kind : uint8_t { kPlain, kUniqueIndex, kUniqueConstraint, kPrimaryKey };
+
+  Kind kind;
+  std::string name;
+  std::vector<size_t> columns;
+  bool nulls_equal = false;
+  /// None until they are needed, and then those of all rows' keys, with some of former rows'.
+  std::vector<HashSet> hashes;
+
+  bool is_key() const { return kind != Kind::kPlain; }
+  bool is_constraint() const { return kind >= Kind::kUniqueConstraint; }
 };
 
 struct CatalogEntry {
@@ -25,15 +51,30 @@ struct CatalogEntry {
   SourcePtr source;
   /// kTable: one for each column.
   std::vector<ColumnConstraints> constraints;
+  std::vector<CheckConstraint> checks;
+  std::vector<Index> indexes;
   /// kView: the query, which is bound anew at each use, and names for its first columns.
   std::string view_sql;
   std::vector<std::string> view_columns;
+
+  /// Null if there is none, as for the next.
+  const Index* primary_key() const;
+  const Index* find_index(std::string_view index_name) const;
+  /// Throws, pointing at `span`, if it is of another kind.
+  void check_kind(Kind wanted, Span span) const;
 };
 
 class Catalog {
  public:
   /// Matches in any letter case. Null if there is none.
   const CatalogEntry* find(std::string_view name) const;
+  /// The same, but throws if there is none. `wanted` is for the message.
+  const CatalogEntry& get(std::string_view name, CatalogEntry::Kind wanted, Span span) const;
+  /// Null if there is no such index.
+  const CatalogEntry* table_with_index(std::string_view name) const;
+  /// Throws if an entry or an index has the name.
+  void check_free(std::string_view name, Span span) const;
+  /// In alphabetical order.
   std::vector<std::string> names() const;
 
   /// Adds the entry, replacing any of that name.

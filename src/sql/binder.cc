@@ -1,56 +1,14 @@
-// Statements: the entry points of the layer, and everything that is not itself a query.
+// The entry points of the layer, and the statements that concern a session rather than its tables.
 #include "sql/binder.h"
 
 #include "base/names.h"
-#include "sql/clauses.h"
-#include "sql/literals.h"
+#include "sql/descriptions.h"
+#include "sql/statements.h"
 #include "sql/syntax/tree_builder.h"
 
 namespace swathe {
 namespace binding {
 namespace {
-
-[[noreturn]] void duplicate_column(std::string_view name, Span span) {
-  throw SqlError(ErrorCode::kDuplicateColumn, span, "column \"{}\" specified more than once", name);
-}
-
-/// The fields of a new table or view.
-Schema schema_of(const std::vector<Column>& columns, Span span) {
-  Schema schema;
-  std::unordered_set<std::string_view> names;
-  for (const Column& column : columns) {
-    if (!names.insert(column.name).second) duplicate_column(column.name, span);
-    schema.push_back({column.name, column.type});
-  }
-  return schema;
-}
-
-/// Whether the constraints forbid NULL. Throws for any that would not be enforced.
-bool forbids_null(const ast::Constraints& constraints) {
-  using enum ast::Constraint::Kind;
-  for (const ast::Constraint& constraint : constraints) {
-    switch (constraint.kind) {
-      case kDefault: unsupported(constraint.span, "a column's DEFAULT");
-      case kCheck: unsupported(constraint.span, "CHECK");
-      case kPrimaryKey: unsupported(constraint.span, "PRIMARY KEY");
-      case kUnique: unsupported(constraint.span, "UNIQUE");
-      case kNull:
-      case kNotNull:
-        if (constraint.kind == constraints[0].kind) break;
-        throw SqlError(ErrorCode::kSyntax, constraint.span, "conflicting NULL and NOT NULL");
-    }
-  }
-  return !constraints.empty() && constraints[0].kind == kNotNull;
-}
-
-const ast::Name& created_name(const ast::Creation& creation) {
-  const ast::Name& name = unqualified(creation.path);
-  if (creation.or_replace && creation.if_not_exists) {
-    throw SqlError(ErrorCode::kSyntax, name.span,
-                   "OR REPLACE and IF NOT EXISTS exclude each other");
-  }
-  return name;
-}
 
 bool flag_of(const ast::Option& option) {
   const std::string value = option.value ? fold_case(option.value->text) : "on";
@@ -79,36 +37,44 @@ void set_option(BoundExplain& explain, const ast::Option& option) {
   }
 }
 
-/// The columns that an INSERT names, or else all. Each one's id is its place in the table.
-std::vector<Column> insert_targets(const Schema& schema, const ast::Names& names) {
-  std::vector<Column> all, named;
-  for (const Field& field : schema)
-    all.push_back({static_cast<ColumnId>(all.size()), field.type, field.name});
-  for (const ast::Name& name : names) {
-    const std::optional<size_t> place = find_by_name(all, name);
-    if (!place) throw unknown_column(all, name);
-    if (std::ranges::count(named, *place, &Column::id) > 0) duplicate_column(name.text, name.span);
-    named.push_back(all[*place]);
-  }
-  return names.empty() ? all : named;
+/// The query whose rows a statement returns or writes.
+void set_subject(BoundExplain& explain, BoundStatement subject, Span span) {
+  const auto writes = [&](std::string_view verb, auto& change) {
+    if (explain.analyze) unsupported(span, "EXPLAIN ANALYZE of a statement that writes");
+    explain.heading = fmt::format("{} {}", verb, change.table.name);
+    explain.query = std::move(change.rows.query);
+  };
+  if (auto* insert = std::get_if<BoundInsert>(&subject)) return writes("Insert into", *insert);
+  if (auto* update = std::get_if<BoundUpdate>(&subject)) return writes("Update", *update);
+  if (auto* removal = std::get_if<BoundDelete>(&subject)) return writes("Delete from", *removal);
+  auto* select = std::get_if<BoundSelect>(&subject);
+  if (!select) unsupported(span, "EXPLAIN of a statement that runs no query");
+  explain.query = std::move(select->query);
 }
 
-/// The rows of an INSERT. Unless it names its targets, it may leave out the last ones.
-BoundQuery bind_inserted(Context& context, const ast::Insert& insert,
-                         std::span<const Column> targets) {
-  if (!insert.query) return {single_row()};
-  const ast::Query& query = *insert.query;
-  const auto width_for = [&](size_t values) {
-    return insert.columns.empty() ? std::min(values, targets.size()) : targets.size();
-  };
-  const auto* values = std::get_if<ast::Values>(&query.body);
-  if (values && !query.with && query.order_by.empty() && !query.limit) {
-    const size_t width = width_for(values->rows[0]->as<ast::Row>()->fields.size());
-    return all_columns_of(bind_values(context, nullptr, *values, targets.first(width)), query.span);
+/// Takes `phrase` off the front of `words`, if it is there.
+bool take(std::span<const ast::Name>& words, std::initializer_list<std::string_view> phrase) {
+  const auto start = words.first(std::min(words.size(), phrase.size()));
+  if (!std::ranges::equal(start, phrase, same_name, &ast::Name::text)) return false;
+  words = words.subspan(phrase.size());
+  return true;
+}
+
+bool take_mode(std::span<const ast::Name>& words, TransactionMode& mode) {
+  if (take(words, {"read", "only"})) {
+    mode.read_only = true;
+  } else if (take(words, {"read", "write"})) {
+    mode.read_only = false;
+  } else if (take(words, {"isolation", "level", "serializable"}) ||
+             take(words, {"isolation", "level", "repeatable", "read"})) {
+    mode.keeps_snapshot = true;
+  } else if (take(words, {"isolation", "level", "read", "committed"}) ||
+             take(words, {"isolation", "level", "read", "uncommitted"})) {
+    mode.keeps_snapshot = false;
+  } else {
+    return take(words, {"deferrable"}) || take(words, {"not", "deferrable"});
   }
-  BoundQuery rows = bind_query(context, nullptr, query);
-  check_insert_width(rows.outputs.size(), width_for(rows.outputs.size()), query.span);
-  return rows;
+  return true;
 }
 
 /// Visits an ast::Statement's node.
@@ -116,100 +82,65 @@ struct StatementBinder {
   Context& context;
   Span span;
 
+  BoundStatement bind(const ast::Statement& statement) const {
+    if (statement.with) bind_with(context, nullptr, *statement.with);
+    return std::visit(StatementBinder{context, statement.span}, statement.node);
+  }
+
+  BoundSelect rows_of(const PlanPtr& plan) const { return {finish_query(context, plan)}; }
+
+  BoundStatement operator()(const auto& node) const { return bind_statement(context, node); }
+
   BoundStatement operator()(const ast::Subquery& select) const {
-    return BoundSelect{finish_query(context, bind_query(context, nullptr, *select.query).plan)};
+    return rows_of(bind_query(context, nullptr, *select.query).plan);
   }
 
   BoundStatement operator()(const ast::Explain& explain) const {
     BoundExplain bound;
     for (const ast::Option& option : explain.options) set_option(bound, option);
-    const auto* select = std::get_if<ast::Subquery>(&explain.statement->node);
-    if (!select) unsupported(explain.statement->span, "EXPLAIN of anything but a query");
-    bound.query = std::get<BoundSelect>((*this)(*select)).query;
+    set_subject(bound, bind(*explain.statement), explain.statement->span);
     return bound;
   }
 
-  BoundStatement operator()(const ast::CreateTable& create) const {
-    const ast::Name& name = created_name(create.creation);
-    BoundCreateTable bound{.name = name.text,
-                           .or_replace = create.creation.or_replace,
-                           .if_not_exists = create.creation.if_not_exists,
-                           .span = name.span};
-    std::vector<Column> columns;
-    if (create.query) {
-      bound.query = finish_query(context, bind_query(context, nullptr, *create.query).plan);
-      ast::Alias alias{name};
-      for (const auto& column : create.elements.columns) alias.columns.push_back(column.name);
-      columns = renamed(bound.query->root->columns(), alias);
-      bound.constraints.resize(columns.size());
-    } else {
-      for (const ast::ColumnDefinition& column : create.elements.columns) {
-        const DeclaredType declared = bind_type(*column.type);
-        columns.push_back({0, declared.type, column.name.text});
-        bound.constraints.push_back({forbids_null(column.constraints), declared.max_length});
-      }
-      forbids_null(create.elements.constraints);
-    }
-    bound.schema = schema_of(columns, name.span);
-    return bound;
+  BoundStatement operator()(const ast::Describe& describe) const {
+    return rows_of((describe.summarize ? bind_summary : bind_columns)(context, *describe.query));
   }
 
-  BoundStatement operator()(const ast::CreateView& create) const {
-    const ast::Name& name = created_name(create.creation);
-    const PlanPtr plan = bind_view(context, name, *create.query);
-    schema_of(renamed(plan->columns(), {name, create.columns}), name.span);
-    CatalogEntry view{.kind = CatalogEntry::Kind::kView, .name = name.text, .view_sql = create.sql};
-    for (const ast::Name& column : create.columns) view.view_columns.push_back(column.text);
-    return BoundCreateView{std::move(view), create.creation.or_replace,
-                           create.creation.if_not_exists, name.span};
-  }
-
-  BoundStatement operator()(const ast::Insert& insert) const {
-    if (!insert.returning.empty()) unsupported(insert.returning[0].expr->span, "RETURNING");
-    if (insert.by_name || insert.on_conflict) unsupported(span, "this INSERT");
-    const ast::Name& name = unqualified(std::get<ast::TableName>(insert.table->node).path);
-    const CatalogEntry& table = find_entry(context, name);
-    if (table.kind != CatalogEntry::Kind::kTable) {
-      throw SqlError(ErrorCode::kWrongObjectType, name.span,
-                     "cannot insert into \"{}\", which is not a table", table.name);
-    }
-    const Schema& schema = table.source->schema();
-    const std::vector<Column> targets = insert_targets(schema, insert.columns);
-    const BoundQuery rows = bind_inserted(context, insert, targets);
-    std::vector<NamedExpr> exprs;
-    for (const Field& field : schema)
-      exprs.push_back(context.define(make_constant(Value::null(field.type)), field.name));
-    for (size_t i = 0; i < rows.outputs.size(); ++i) {
-      exprs[targets[i].id].expr = assigned_to(targets[i], rows.outputs[i]);
-    }
-    const PlanPtr plan = context.checked(make_plan<Project>(rows.plan, std::move(exprs)), span);
-    return BoundInsert{table.name, finish_query(context, plan), name.span};
-  }
-
-  BoundStatement operator()(const auto&) const { unsupported(span, "this statement"); }
-  BoundStatement operator()(const ast::Update&) const { unsupported(span, "UPDATE"); }
-  BoundStatement operator()(const ast::Delete&) const { unsupported(span, "DELETE"); }
-
-  BoundStatement operator()(const ast::Drop& drop) const {
-    if (drop.dependents == ast::Drop::Dependents::kCascade) unsupported(span, "DROP with CASCADE");
-    if (drop.object == ast::Drop::Object::kIndex) unsupported(span, "DROP INDEX");
-    BoundDrop bound{.view = drop.object == ast::Drop::Object::kView, .if_exists = drop.if_exists};
-    for (const ast::Names& path : drop.paths) bound.names.push_back(unqualified(path).text);
-    bound.span = {drop.paths[0][0].span.begin, drop.paths.back().back().span.end};
-    return bound;
+  BoundStatement operator()(const ast::Show& show) const {
+    return rows_of(bind_show(context, show.name));
   }
 
   BoundStatement operator()(const ast::Set& set) const {
     return BoundSet{set.name.text, set.value ? std::optional(set.value->text) : std::nullopt,
-                    set.name.span};
+                    set.local, set.name.span};
   }
 
-  BoundStatement operator()(const ast::Show& show) const {
-    const std::string name = fold_case(show.name.text);
-    if (name == "tables" || name == "all") unsupported(span, "SHOW " + show.name.text);
-    return BoundShow{show.name.text, show.name.span};
+  BoundStatement operator()(const ast::Transaction& transaction) const {
+    using enum BoundTransaction::Kind;
+    BoundTransaction bound{transaction.kind == ast::Transaction::Kind::kBegin    ? kBegin
+                           : transaction.kind == ast::Transaction::Kind::kCommit ? kCommit
+                                                                                 : kRollback};
+    std::span<const ast::Name> words = transaction.words;
+    if (!take(words, {"work"})) take(words, {"transaction"});
+    if (bound.kind == kRollback && take(words, {"to"})) unsupported(span, "a savepoint");
+    if (bound.kind != kBegin && take(words, {"and", "chain"})) unsupported(span, "AND CHAIN");
+    while (bound.kind == kBegin && take_mode(words, bound.mode)) continue;
+    if (words.empty()) return bound;
+    throw SqlError(ErrorCode::kSyntax, words[0].span, "syntax error at or near \"{:.60}\"",
+                   words[0].text);
   }
 };
+
+template <class... Nodes>
+bool is_one_of(const ast::Statement& statement) {
+  return (std::holds_alternative<Nodes>(statement.node) || ...);
+}
+
+/// Views, defaults and checks keep only their text, so they can have no parameters.
+bool keeps_text(const ast::Statement& statement) {
+  const auto* create = std::get_if<ast::CreateTable>(&statement.node);
+  return create ? !create->query : is_one_of<ast::CreateView, ast::Alter>(statement);
+}
 
 }  // namespace
 }  // namespace binding
@@ -223,12 +154,35 @@ std::vector<ParsedStatement> parse(std::string_view sql) {
   return statements;
 }
 
+Effect effect_of(const ParsedStatement& statement) {
+  using namespace ast;
+  if (binding::is_one_of<Transaction>(*statement.tree)) return Effect::kControlsTransaction;
+  return binding::is_one_of<Subquery, Explain, Describe, Show, Set, Maintain>(*statement.tree)
+             ? Effect::kReads
+             : Effect::kWrites;
+}
+
+std::vector<ParsedStatement> steps_of(const ParsedStatement& statement) {
+  const auto* alter = std::get_if<ast::Alter>(&statement.tree->node);
+  if (!alter) return {statement};
+  struct Step {
+    ast::Statement tree;
+    std::shared_ptr<const ast::Statement> whole;
+  };
+  std::vector<ParsedStatement> steps;
+  for (const ast::Alteration& action : alter->actions) {
+    const ast::Alter single{alter->view, alter->if_exists, alter->path, {action}};
+    const auto step = std::make_shared<Step>(Step{{statement.span, single}, statement.tree});
+    steps.push_back({{step, &step->tree}, statement.span, statement.parameter_count});
+  }
+  return steps;
+}
+
 BoundStatement bind(const ParsedStatement& statement, const Catalog& catalog,
                     const Settings& settings, std::span<const Value> parameters) {
-  // A view keeps only its text, so it can have no parameters.
-  const bool is_view = std::holds_alternative<ast::CreateView>(statement.tree->node);
-  binding::Context context(catalog, settings, is_view ? std::span<const Value>() : parameters);
-  return std::visit(binding::StatementBinder{context, statement.span}, statement.tree->node);
+  if (binding::keeps_text(*statement.tree)) parameters = {};
+  binding::Context context(catalog, settings, parameters);
+  return binding::StatementBinder{context}.bind(*statement.tree);
 }
 
 }  // namespace swathe

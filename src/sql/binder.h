@@ -3,7 +3,7 @@
 
 #include "base/settings.h"
 #include "plan/catalog.h"
-#include "plan/plan.h"
+#include "plan/change.h"
 
 namespace swathe {
 
@@ -21,62 +21,86 @@ struct ParsedStatement {
 /// Parses any number of statements, separated by semicolons. Spans count from the start of `sql`.
 std::vector<ParsedStatement> parse(std::string_view sql);
 
+/// What a statement needs before it can be bound.
+enum class Effect : uint8_t {
+  kReads,
+  kWrites,  ///< It must be bound to the very catalog that it changes.
+  kControlsTransaction,
+};
+
+Effect effect_of(const ParsedStatement& statement);
+
+/// One statement for each action of an ALTER TABLE, which must be bound after the one before it
+/// has run. Any other statement is its own only step.
+std::vector<ParsedStatement> steps_of(const ParsedStatement& statement);
+
 struct BoundSelect {
   Query query;
 };
 
 struct BoundExplain {
   Query query;
+  std::string heading;  ///< Says what a statement that writes would do with the query's rows.
   bool analyze = false;
   bool verbose = false;
   bool json = false;
 };
 
-struct BoundCreateTable {
-  std::string name;
-  Schema schema;
-  std::vector<ColumnConstraints> constraints;
-  std::optional<Query> query;  ///< Its columns match the schema.
-  bool or_replace = false;
-  bool if_not_exists = false;
-  Span span;  ///< Of the name, here and below.
+/// A change to the catalog that computes no rows.
+struct BoundEdit {
+  std::vector<std::string> removed;
+  std::vector<CatalogEntry> put;
 };
 
-struct BoundCreateView {
-  CatalogEntry view;
-  bool or_replace = false;
-  bool if_not_exists = false;
-  Span span;
-};
-
+/// Also CREATE TABLE AS. Here and below, `table` takes the place of any entry of its name.
 struct BoundInsert {
-  std::string table;
-  Query query;  ///< Its columns match the table's.
-  Span span;
+  CatalogEntry table;
+  NewRows rows;
+  std::optional<OnConflict> on_conflict;
+  std::optional<Returning> returning;
 };
 
-struct BoundDrop {
-  std::vector<std::string> names;
-  bool view = false;
-  bool if_exists = false;
-  Span span;
+struct BoundUpdate {
+  CatalogEntry table;
+  NewRows rows;
+  std::optional<Returning> returning;
+};
+
+struct BoundDelete {
+  CatalogEntry table;
+  NewRows rows;  ///< With no columns to write.
+  std::optional<Returning> returning;
+};
+
+/// A new definition of a table, which its rows must be brought into line with or checked against.
+struct BoundAlter {
+  CatalogEntry table;
+  std::optional<NewRows> update;
+  std::optional<size_t> new_key;  ///< Its place among the indexes.
 };
 
 struct BoundSet {
   std::string name;
   std::optional<std::string> value;  ///< None for RESET and DEFAULT.
-  Span span;
+  bool local = false;
+  Span span;  ///< Of the name.
 };
 
-struct BoundShow {
-  std::string name;
-  Span span;
+struct TransactionMode {
+  bool read_only = false;
+  bool keeps_snapshot = false;  ///< REPEATABLE READ or SERIALIZABLE.
 };
 
-using BoundStatement = std::variant<BoundSelect, BoundExplain, BoundCreateTable, BoundCreateView,
-                                    BoundInsert, BoundDrop, BoundSet, BoundShow>;
+struct BoundTransaction {
+  enum class Kind : uint8_t { kBegin, kCommit, kRollback };
+  Kind kind;
+  TransactionMode mode;
+};
 
-/// Parameters become constants. Whether a name can be created or dropped is left to the caller.
+using BoundStatement = std::variant<BoundSelect, BoundExplain, BoundEdit, BoundInsert, BoundUpdate,
+                                    BoundDelete, BoundAlter, BoundSet, BoundTransaction>;
+
+/// Parameters become constants.
 BoundStatement bind(const ParsedStatement& statement, const Catalog& catalog,
                     const Settings& settings, std::span<const Value> parameters);
 

@@ -113,7 +113,7 @@ Block BlockEncoder::encode(Parts parts, uint32_t rows) {
   for (const Vector& part : parts) flat.push_back(flatten(part));
   if (type_.is_nested()) {
     flat.push_back(flat[0].slice(0, 0));  // A lone part would not be copied.
-    Block block{.slots = concatenate(flat)};
+    Block block{.slots = own_strings(concatenate(flat))};
     copy_nulls(parts, rows, block);
     return block;
   }

@@ -1,7 +1,7 @@
 // Turns the vectors of one column into blocks.
 //
 // A block never shares memory with its input, which may be a file's pages or a caller's arrays.
-// Nested values are the exception: their strings are shared.
+// Nested values are the exception: they share dictionaries, and strings that are durable.
 #pragma once
 
 #include "storage/block.h"

@@ -44,18 +44,6 @@ class TableReader final : public SplitReader {
   uint32_t size_ = 0;
 };
 
-bool is_ascending(std::span<const RowGroupPtr> groups, size_t column) {
-  const Block* previous = nullptr;
-  for (const RowGroupPtr& group : groups) {
-    const Block& block = group->blocks[column];
-    if (!block.ascends || (previous && compare(previous->bounds.max, block.bounds.min) >= 0)) {
-      return false;
-    }
-    previous = &block;
-  }
-  return true;
-}
-
 SplitBounds unite(const SplitBounds& a, const SplitBounds& b) {
   if (a.all_null || b.all_null) return a.all_null ? b : a;
   SplitBounds both;
@@ -71,7 +59,8 @@ Table::Table(Schema schema, std::vector<ColumnSummary> columns, std::vector<RowG
       columns_(std::move(columns)),
       groups_(std::move(groups)),
       samples_(schema_.size()) {
-  for (const RowGroupPtr& group : groups_) row_count_ += group->size;
+  group_starts_.reserve(groups_.size() + 1);
+  for (const RowGroupPtr& group : groups_) group_starts_.push_back(row_count() + group->size);
   cut_into_splits();
 }
 
@@ -97,6 +86,22 @@ std::span<const RowGroupPtr> Table::groups_of(size_t split) const {
   return {groups_.data() + split_starts_[split], groups_.data() + split_starts_[split + 1]};
 }
 
+bool Table::ascends(size_t column) const {
+  const Block* previous = nullptr;
+  for (const RowGroupPtr& group : groups_) {
+    const Block& block = group->blocks[column];
+    if (!block.ascends || (previous && compare(previous->bounds.max, block.bounds.min) >= 0)) {
+      return false;
+    }
+    previous = &block;
+  }
+  return true;
+}
+
+Vector Table::read(size_t group, size_t column, const BlockRows& which) const {
+  return read_values(groups_[group]->blocks[column], which, columns_[column].entries);
+}
+
 std::unique_ptr<SplitReader> Table::make_reader() const {
   return std::make_unique<TableReader>(*this);
 }
@@ -112,9 +117,11 @@ ColumnStatistics Table::statistics(size_t column) const {
   ColumnStatistics result{.nullable = summary.nullable, .certain = true};
   result.distinct =
       summary.entries ? summary.entries->size() : std::round(summary.sketch.estimate());
-  result.distinct = std::min(result.distinct, static_cast<double>(row_count_));
+  result.distinct = std::min(result.distinct, static_cast<double>(row_count()));
+  result.unique = summary.is_key && !summary.nullable;
+  if (result.unique) result.distinct = static_cast<double>(row_count());
   if (schema_[column].type.is_integer_backed()) {
-    result.unique = is_ascending(groups_, column);
+    result.unique = result.unique || ascends(column);
     // Any range holds no values at all, and one that is not empty needs no special care.
     result.range = summary.range.empty() ? Range{0, 0} : summary.range;
     result.distinct = std::min(result.distinct, static_cast<double>(result.range.span()) + 1);
@@ -131,7 +138,7 @@ Vector Table::sample(size_t column) const {
 
 Vector Table::read_sample(size_t column) const {
   if (groups_.empty()) return Vector::from_values(schema_[column].type, {});
-  const std::vector<uint64_t> chosen = choose_sample_rows(row_count_);
+  const std::vector<uint64_t> chosen = choose_sample_rows(row_count());
   std::vector<Vector> parts;
   auto next = chosen.begin();
   uint64_t first_row = 0;

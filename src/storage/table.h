@@ -24,6 +24,8 @@ using RowGroupPtr = std::shared_ptr<const RowGroup>;
 struct ColumnSummary {
   Range range = Range::none();
   bool nullable = false;
+  /// Whoever makes a version that others can see has checked that no value repeats.
+  bool is_key = false;
   /// Not kept up while the column has a dictionary.
   DistinctSketch sketch;
   /// Both null if the column has none. `entries` is this version's snapshot.
@@ -38,9 +40,14 @@ class Table final : public Source {
   const std::vector<ColumnSummary>& columns() const { return columns_; }
   const std::vector<RowGroupPtr>& groups() const { return groups_; }
   std::span<const RowGroupPtr> groups_of(size_t split) const;
+  /// The number of each group's first row, from zero, and then the number of rows.
+  const std::vector<uint64_t>& group_starts() const { return group_starts_; }
+  /// True for integers without NULLs, each greater than the one before.
+  bool ascends(size_t column) const;
+  Vector read(size_t group, size_t column, const BlockRows& which) const;
 
   const Schema& schema() const override { return schema_; }
-  uint64_t row_count() const override { return row_count_; }
+  uint64_t row_count() const override { return group_starts_.back(); }
   size_t split_count() const override { return split_starts_.size() - 1; }
   /// The reader must not outlive the table.
   std::unique_ptr<SplitReader> make_reader() const override;
@@ -57,12 +64,17 @@ class Table final : public Source {
   std::vector<ColumnSummary> columns_;
   std::vector<RowGroupPtr> groups_;
   std::vector<size_t> split_starts_;  ///< Each split's first group, then the number of groups.
-  uint64_t row_count_ = 0;
+  std::vector<uint64_t> group_starts_{0};
 
   mutable std::mutex samples_mutex_;
   mutable std::vector<std::optional<Vector>> samples_;
 };
 
 SourcePtr make_empty_table(Schema schema);
+
+/// `source` must be a Table.
+inline const Table& table_of(const SourcePtr& source) {
+  return dynamic_cast<const Table&>(*source);
+}
 
 }  // namespace swathe

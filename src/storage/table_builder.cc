@@ -3,6 +3,10 @@
 #include <atomic>
 #include <utility>
 
+#include "vector/concatenate.h"
+#include "vector/mask.h"
+#include "vector/reshape.h"
+
 namespace swathe {
 namespace {
 
@@ -41,6 +45,19 @@ std::vector<Run> plan_runs(std::vector<RowGroupPtr> groups) {
   return runs;
 }
 
+/// For each row of a group, where its value is among the old ones followed by the new ones.
+Selection patched_order(uint32_t size, Rows changed) {
+  const Selection order = all_rows(size);
+  for (uint32_t next = size; const uint32_t row : changed) order[row] = next++;
+  return order;
+}
+
+Selection rows_other_than(uint32_t size, Rows removed) {
+  const Array<uint8_t> kept(size, 1);
+  for (const uint32_t row : removed) kept[row] = 0;
+  return select_set(kept);
+}
+
 }  // namespace
 
 TableBuilder::TableBuilder(const Table& base, WorkerPool& pool, const Cancellation& cancellation)
@@ -52,12 +69,18 @@ TableBuilder::TableBuilder(const Table& base, WorkerPool& pool, const Cancellati
       row_count_(base.row_count()) {
   for (size_t column = 0; column < schema_.size(); ++column) {
     std::shared_ptr<TextDictionary>& dictionary = columns_[column].dictionary;
-    if (dictionary) {
+    if (row_count_ == 0) {
+      forget_values(column);
+    } else if (dictionary) {
       dictionary = dictionary->branch();
-    } else if (row_count_ == 0 && is_text(schema_[column])) {
-      dictionary = std::make_shared<TextDictionary>();
     }
   }
+}
+
+void TableBuilder::forget_values(size_t column) {
+  ColumnSummary& summary = columns_[column];
+  summary.sketch = {};
+  summary.dictionary = is_text(schema_[column]) ? std::make_shared<TextDictionary>() : nullptr;
 }
 
 std::unique_ptr<GroupWriter> TableBuilder::make_writer() const {
@@ -80,6 +103,64 @@ SourcePtr TableBuilder::finish(std::vector<RowGroupPtr> added) && {
     append_merged(std::move(added));
     choose_text_forms(first_new_group);
   }
+  return seal();
+}
+
+SourcePtr TableBuilder::update(std::span<const size_t> columns,
+                               std::span<const GroupChanges> changes) && {
+  const bool is_whole = count_rows(changes) == row_count_;
+  for (const size_t column : columns) {
+    if (changes.size() == groups_.size()) columns_[column].sketch = {};
+    if (is_whole) forget_values(column);
+  }
+  write_in_parallel(changes.size(), [&](size_t i, GroupWriter& writer) {
+    const GroupChanges& change = changes[i];
+    RowGroup group = *groups_[change.group];
+    const bool keeps_some = change.size < group.size;
+    const Selection order = keeps_some ? patched_order(group.size, change.rows()) : Selection();
+    for (size_t place = 0; place < columns.size(); ++place) {
+      const size_t column = columns[place];
+      std::vector<Vector> parts;
+      if (keeps_some) parts.push_back(read_all(group, column));
+      for (const Batch& part : change.parts) parts.push_back(part.columns[place]);
+      if (keeps_some) parts = {gather(concatenate(parts), order)};
+      group.blocks[column] = writer.encoder(column).encode(parts, group.size);
+    }
+    groups_[change.group] = std::make_shared<const RowGroup>(std::move(group));
+  });
+  summarize_anew();
+  take_snapshots();
+  choose_text_forms(0);
+  return seal();
+}
+
+SourcePtr TableBuilder::remove(std::span<const GroupChanges> changes) && {
+  if (changes.size() == groups_.size()) {
+    for (ColumnSummary& summary : columns_) summary.sketch = {};
+  }
+  write_in_parallel(changes.size(), [&](size_t i, GroupWriter& writer) {
+    RowGroupPtr& slot = groups_[changes[i].group];
+    const RowGroupPtr group = std::exchange(slot, nullptr);
+    if (changes[i].size == group->size) return;
+    const Selection kept = rows_other_than(group->size, changes[i].rows());
+    Batch batch{static_cast<uint32_t>(kept.size())};
+    for (size_t column = 0; column < columns_.size(); ++column) {
+      batch.columns.push_back(gather(read_all(*group, column), kept));
+    }
+    writer.add(std::move(batch));
+    slot = writer.flush().at(0);
+  });
+  std::erase(groups_, nullptr);
+  summarize_anew();
+  for (size_t column = 0; column < columns_.size() && groups_.empty(); ++column) {
+    forget_values(column);
+  }
+  append_merged(std::exchange(groups_, {}));
+  choose_text_forms(0);
+  return seal();
+}
+
+SourcePtr TableBuilder::seal() {
   for (const ColumnSummary& summary : columns_) {
     if (summary.dictionary) summary.dictionary->settle();
   }
@@ -98,6 +179,15 @@ void TableBuilder::summarize(const RowGroup& group) {
           summary.range.unite({block.bounds.min.as_integer(), block.bounds.max.as_integer()});
     }
   }
+}
+
+void TableBuilder::summarize_anew() {
+  row_count_ = 0;
+  for (ColumnSummary& summary : columns_) {
+    summary.range = Range::none();
+    summary.nullable = false;
+  }
+  for (const RowGroupPtr& group : groups_) summarize(*group);
 }
 
 // The small groups at a table's end each have over twice the rows of the next. So there are only a

@@ -1,6 +1,7 @@
-// Makes a table's next version: its rows, then new ones.
+// Makes a table's next version: with rows added, changed or removed. It shares every block that
+// it can with the last one, and keeps the rows in their order.
 //
-// Workers encode the new rows into groups as they arrive, coding all text that fits the column's
+// Workers encode new rows into groups as they arrive, coding all text that fits the column's
 // dictionary. Two parallel passes follow, which usually have little to do: one merges small groups,
 // and one recodes text columns that turned out to be better off with a dictionary, or without.
 #pragma once
@@ -8,6 +9,7 @@
 #include <functional>
 
 #include "base/cancellation.h"
+#include "storage/group_changes.h"
 #include "storage/group_writer.h"
 
 namespace swathe {
@@ -26,8 +28,18 @@ class TableBuilder {
   /// `added` are the groups of all writers, in the order that their rows should have.
   SourcePtr finish(std::vector<RowGroupPtr> added) &&;
 
+  // Each of these two makes the version alone, without writers.
+
+  /// The changes hold a value for each of `columns`.
+  SourcePtr update(std::span<const size_t> columns, std::span<const GroupChanges> changes) &&;
+  SourcePtr remove(std::span<const GroupChanges> changes) &&;
+
  private:
+  /// For a column none of whose blocks will stay.
+  void forget_values(size_t column);
   void summarize(const RowGroup& group);
+  void summarize_anew();
+  SourcePtr seal();
   void reopen_tail(std::vector<RowGroupPtr>& added);
   void append_merged(std::vector<RowGroupPtr> added);
   void choose_text_forms(size_t first_new_group);

@@ -70,6 +70,26 @@ TEST(Concurrency, ReadersSeeWholeStatementsOnly) {
   EXPECT_EQ(answer(reader, "SELECT count(*) FROM t"), "1800000");
 }
 
+TEST(Concurrency, ReadersSeeWholeTransactionsOnly) {
+  const Database database = load({{"threads", "16"}});
+  database.connect().execute("CREATE UNIQUE INDEX ON t (s, i); UPDATE t SET k = 0");
+  const auto write = [&] {
+    database.connect().execute(
+        "BEGIN; UPDATE t SET k = k + 1, i = 600001 - i; DELETE FROM t WHERE i % 1000 = 0; "
+        "UPDATE t SET k = k - 1; COMMIT");
+  };
+  std::future<void> writers[] = {std::async(std::launch::async, write),
+                                 std::async(std::launch::async, write)};
+  Connection reader = database.connect();
+  for (std::future<void>& writer : writers) {
+    while (writer.wait_for(std::chrono::milliseconds(5)) != std::future_status::ready) {
+      EXPECT_EQ(answer(reader, "SELECT sum(k) FROM t"), "0");
+    }
+    writer.get();
+  }
+  EXPECT_EQ(answer(reader, "SELECT count(*) FROM t"), "598800");
+}
+
 TEST(Concurrency, StreamsStopWhenDroppedOrInterrupted) {
   const Database database(Database::Options{{"threads", "16"}});
   Connection connection = database.connect();

@@ -7,8 +7,6 @@
 namespace swathe {
 namespace {
 
-const Table& table_of(const SourcePtr& source) { return dynamic_cast<const Table&>(*source); }
-
 Vector read_column(const Source& source) {
   std::vector<Vector> parts;
   const auto reader = source.make_reader();
