@@ -16,7 +16,4 @@ Vector fold_input(FoldInput input, std::span<const Vector> arguments, size_t str
 /// The type of that.
 Type fold_type(FoldInput input, std::span<const Type> arguments);
 
-/// The same values, but NULL also where `valid`, which may be null, has a zero byte.
-Vector null_unless(const Vector& values, const Owner& valid);
-
 }  // namespace swathe

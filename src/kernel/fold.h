@@ -28,4 +28,29 @@ struct MaxFold {
   }
 };
 
+struct ProductFold {
+  SWATHE_KERNEL static void update(double& state, double x) { state *= x; }
+};
+
+struct BitAndFold {
+  template <SignedInteger T>
+  SWATHE_KERNEL static void update(T& state, T x) {
+    state &= x;
+  }
+};
+
+struct BitOrFold {
+  template <SignedInteger T>
+  SWATHE_KERNEL static void update(T& state, T x) {
+    state |= x;
+  }
+};
+
+struct BitXorFold {
+  template <SignedInteger T>
+  SWATHE_KERNEL static void update(T& state, T x) {
+    state ^= x;
+  }
+};
+
 }  // namespace swathe

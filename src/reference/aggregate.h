@@ -9,4 +9,7 @@ namespace swathe::reference {
 Cell aggregate_of(const AggregateFunction& function, std::vector<std::vector<Value>> rows,
                   bool distinct, Span span, const Run& run);
 
+/// Sorts the rows, and drops their repeats.
+void keep_distinct(std::vector<std::vector<Value>>& rows);
+
 }  // namespace swathe::reference

@@ -119,7 +119,7 @@ class IntegerSum final : public Accumulator {
     sums.resize(group_count, 0);
     if (input.is_constant()) {
       const auto value = static_cast<State>(input.is_null(0) ? 0 : input.range().min);
-      if (group_count == 1) return SumFold::update(sums[0], value * input.size());
+      if (value == 0 || group_count == 1) return SumFold::update(sums[0], value * input.size());
       return fold_rows<SumFold, State>([value](size_t) { return value; }, groups, input.size(),
                                        sums, 0);
     }
@@ -153,24 +153,19 @@ class FloatSum final : public Accumulator {
   Array<double> sums_;
 };
 
-/// min or max of numbers. A group starts at the value that any other replaces.
+/// A fold of numbers whose state is one more of them. A group starts at the value that is neutral.
 template <class Update, class T>
-class NumberExtreme final : public Accumulator {
-  static constexpr T start() {
-    constexpr bool kIsMin = std::is_same_v<Update, MinFold>;
-    if constexpr (SignedInteger<T>) {
-      return kIsMin ? kMax<T> : kMin<T>;
-    } else {
-      return kIsMin ? std::numeric_limits<T>::quiet_NaN() : -std::numeric_limits<T>::infinity();
-    }
-  }
+class NumberFold final : public Accumulator {
+ public:
+  explicit NumberFold(T neutral) : neutral_(neutral) {}
 
+ private:
   void update(const Vector& input, const uint32_t* groups, uint32_t group_count) override {
-    states_.resize(group_count, start());
+    states_.resize(group_count, neutral_);
     Vector values = flatten(input);
     if constexpr (SignedInteger<T>) values = with_width(values, physical_of<T>());
-    values = without_nulls(values, start());
-    fold_slots<Update, T>(values.data<T>(), groups, values.size(), states_, start());
+    values = without_nulls(values, neutral_);
+    fold_slots<Update, T>(values.data<T>(), groups, values.size(), states_, neutral_);
   }
 
   Vector results(const uint8_t* seen) override {
@@ -179,6 +174,7 @@ class NumberExtreme final : public Accumulator {
     return Vector::view(states_);
   }
 
+  const T neutral_;
   Array<T> states_;
 };
 
@@ -223,16 +219,29 @@ class WideExtreme final : public Accumulator {
   Arena strings_;
 };
 
+template <class Update, class T>
+std::unique_ptr<Accumulator> make_number_extreme() {
+  constexpr bool kIsMin = std::is_same_v<Update, MinFold>;
+  using Limits = std::numeric_limits<T>;
+  if constexpr (SignedInteger<T>) {
+    return std::make_unique<NumberFold<Update, T>>(kIsMin ? kMax<T> : kMin<T>);
+  } else {
+    return std::make_unique<NumberFold<Update, T>>(kIsMin ? Limits::quiet_NaN()
+                                                          : -Limits::infinity());
+  }
+}
+
 template <class Update>
-std::unique_ptr<Accumulator> make_extreme(Physical physical) {
-  switch (physical) {
-    case Physical::kInt64: return std::make_unique<NumberExtreme<Update, int64_t>>();
-    case Physical::kInt128: return std::make_unique<NumberExtreme<Update, Int128>>();
-    case Physical::kFloat: return std::make_unique<NumberExtreme<Update, float>>();
-    case Physical::kDouble: return std::make_unique<NumberExtreme<Update, double>>();
+std::unique_ptr<Accumulator> make_extreme(const Type& type) {
+  if (type.is_nested()) return make_nested_extreme(std::is_same_v<Update, MaxFold>, type);
+  switch (physical_for(type)) {
+    case Physical::kInt64: return make_number_extreme<Update, int64_t>();
+    case Physical::kInt128: return make_number_extreme<Update, Int128>();
+    case Physical::kFloat: return make_number_extreme<Update, float>();
+    case Physical::kDouble: return make_number_extreme<Update, double>();
     case Physical::kString: return std::make_unique<WideExtreme<Update, String>>();
     case Physical::kInterval: return std::make_unique<WideExtreme<Update, Interval>>();
-    default: return std::make_unique<NumberExtreme<Update, int32_t>>();
+    default: return make_number_extreme<Update, int32_t>();
   }
 }
 
@@ -267,10 +276,17 @@ std::unique_ptr<Accumulator> make_accumulator(Fold fold, const Type& type) {
   switch (fold) {
     case Fold::kIntegerSum: return std::make_unique<IntegerSum>();
     case Fold::kFloatSum: return std::make_unique<FloatSum>();
-    case Fold::kMin: return make_extreme<MinFold>(physical_for(type));
-    case Fold::kMax: return make_extreme<MaxFold>(physical_for(type));
-    default: SWATHE_UNREACHABLE();
+    case Fold::kMin: return make_extreme<MinFold>(type);
+    case Fold::kMax: return make_extreme<MaxFold>(type);
+    case Fold::kBitAnd: return std::make_unique<NumberFold<BitAndFold, int64_t>>(-1);
+    case Fold::kBitOr: return std::make_unique<NumberFold<BitOrFold, int64_t>>(0);
+    case Fold::kBitXor: return std::make_unique<NumberFold<BitXorFold, int64_t>>(0);
+    case Fold::kProduct: return std::make_unique<NumberFold<ProductFold, double>>(1);
+    case Fold::kMoments: return make_moments_accumulator(type);
+    case Fold::kSketch: return make_sketch_accumulator();
+    case Fold::kCollect: return make_list_accumulator();
   }
+  SWATHE_UNREACHABLE();
 }
 
 }  // namespace swathe

@@ -13,6 +13,8 @@ class Accumulator {
   void add(const Vector& input, const uint32_t* groups, uint32_t group_count);
   /// One result for each group. It may share memory with the state, so adding more spoils it.
   Vector finish();
+  /// The number of rows that it has kept as they are.
+  virtual uint64_t collected() const { return 0; }
 
  protected:
   /// NULL rows must change nothing.
@@ -27,5 +29,11 @@ class Accumulator {
 
 /// `type` is that of the fold's input.
 std::unique_ptr<Accumulator> make_accumulator(Fold fold, const Type& type);
+
+// Those of make_accumulator's that have files of their own.
+std::unique_ptr<Accumulator> make_list_accumulator();
+std::unique_ptr<Accumulator> make_sketch_accumulator();
+std::unique_ptr<Accumulator> make_moments_accumulator(const Type& type);
+std::unique_ptr<Accumulator> make_nested_extreme(bool greatest, const Type& type);
 
 }  // namespace swathe

@@ -1,216 +1,300 @@
-// DISTINCT takes two rounds. The first groups by the keys and the DISTINCT arguments, and sees each
-// row once for each such argument, with the others NULL. The second groups by the keys alone, and
-// so meets each distinct value once.
+// GROUP BY is the case of one grouping set. The input is read once, into the sets that no other
+// contains. Each of the others is folded from the partial results of the smallest set that does.
+//
+// DISTINCT takes two rounds. The first has a table for each list of DISTINCT arguments, which are
+// more keys there, and one for all other calls. The second folds the rows of all those tables by
+// the set's keys alone, and so meets each distinct value once.
 #include "exec/aggregate/aggregate.h"
 
+#include <numeric>
 #include <utility>
 
+#include "exec/aggregate/calls.h"
 #include "exec/aggregate/fold_groups.h"
+#include "exec/aggregate/grouping_sets.h"
+#include "exec/collect.h"
 #include "exec/expression_steps.h"
 
 namespace swathe {
 namespace {
 
-/// The index of `item`, which is added if no equal one is there.
-template <class T, class Equal = std::equal_to<>>
-size_t index_of(std::vector<T>& items, const T& item, Equal equal = {}) {
-  const auto found = std::ranges::find_if(items, [&](const T& each) { return equal(each, item); });
-  if (found != items.end()) return found - items.begin();
-  items.push_back(item);
-  return items.size() - 1;
+/// Ascending positions among all keys.
+using KeySet = std::vector<size_t>;
+
+bool is_finer(const KeySet& a, const KeySet& b) {
+  return a.size() > b.size() && std::ranges::includes(a, b);
 }
 
-/// What the call folds: NULL in the rows that its filter rejects, and for count(*) a constant.
-ExprPtr argument_of(const AggregateCall& call) {
-  const ExprPtr value = call.args.empty() ? make_constant(Value::boolean(true)) : call.args[0];
-  if (!call.filter) return value;
-  return make_case({call.filter, value, make_constant(Value::null(value->type))}, call.span);
+size_t position_in(const std::vector<size_t>& items, size_t item) {
+  return std::ranges::find(items, item) - items.begin();
 }
 
-struct FoldedColumn {
-  FoldStep step;
-  size_t argument;
-  bool distinct;
-
-  bool operator==(const FoldedColumn&) const = default;
+/// A table of the first round has a set's keys and then one of these.
+struct Table {
+  std::vector<size_t> distinct_arguments;
+  std::vector<size_t> folded_columns;
 };
 
-/// How a column of the output of a step is made from a column of its input.
-struct Derivation {
-  size_t position;
-  FoldInput input = FoldInput::kValue;
+/// A table's groups for one set.
+struct Groups {
+  Pipeline pipeline;
+  uint64_t count = 0;  ///< Known only if a coarser set may read them.
 };
 
-/// Repeats each batch, with different columns replaced by NULL each time.
-class Expansion final : public Step {
+class Aggregation {
  public:
-  /// `rounds[c]` is the only repeat in which column c keeps its values, or none if it always does.
-  Expansion(std::vector<std::optional<size_t>> rounds, std::vector<Column> columns, size_t count)
-      : rounds_(std::move(rounds)), columns_(std::move(columns)), count_(count) {}
-
-  std::unique_ptr<Lane> make_lane() const override {
-    return std::make_unique<ExpansionLane>(*this);
+  Aggregation(const std::vector<NamedExpr>& keys, const std::vector<AggregateCall>& calls,
+              std::vector<KeySet> sets, const RunContext& context)
+      : keys_(keys),
+        calls_(std::make_shared<const FoldedCalls>(calls)),
+        sets_(std::move(sets)),
+        context_(context) {
+    std::ranges::sort(sets_, std::greater(), [](const KeySet& set) {
+      return std::pair<size_t, const KeySet&>(set.size(), set);
+    });
+    sets_.erase(std::unique(sets_.begin(), sets_.end()), sets_.end());
+    for (const AggregateCall& call : calls) results_.push_back(call.column);
+    lay_out_tables();
   }
 
- private:
-  struct ExpansionLane final : Lane {
-    explicit ExpansionLane(const Expansion& step) : step(step) {}
-
-    void push(Batch batch) override {
-      input = std::move(batch);
-      round = 0;
+  /// The first round.
+  void run(Pipeline input) {
+    calls_->add_arguments(input, keys_, context_);
+    groups_.resize(sets_.size());
+    std::vector<size_t> finest;
+    std::vector<FoldJob> jobs;
+    for (size_t set = 0; set < sets_.size(); ++set) {
+      if (!finer_sets(set).empty()) continue;
+      finest.push_back(set);
+      for (const Table& table : tables_)
+        jobs.push_back(job_over_input(sets_[set], table, input.columns));
     }
-
-    bool next(Batch& out) override {
-      if (round == step.count_) return false;
-      out = input;
-      for (size_t c = 0; c < out.columns.size(); ++c) {
-        if (step.rounds_[c].value_or(round) == round) continue;
-        out.columns[c] = Vector::constant(Value::null(step.columns_[c].type), out.size);
-      }
-      ++round;
-      return true;
+    std::vector<Pipeline> folded = fold_groups(input, jobs, context_);
+    for (size_t job = 0; job < jobs.size(); ++job)
+      keep(finest[job / tables_.size()], std::move(folded[job]));
+    for (size_t set = 0; set < sets_.size(); ++set) {
+      if (groups_[set].empty()) derive(set);
     }
-
-    const Expansion& step;
-    Batch input;
-    size_t round = 0;
-  };
-
-  std::vector<std::optional<size_t>> rounds_;
-  std::vector<Column> columns_;
-  size_t count_;
-};
-
-void derive_columns(Pipeline& pipeline, const std::vector<Derivation>& derivations) {
-  std::vector<Column> columns;
-  for (const auto& [position, input] : derivations) {
-    columns.push_back(input == FoldInput::kValue ? pipeline.columns[position]
-                                                 : Column{.type = TypeId::kBigInt});
   }
-  const auto derive = [derivations](const Batch& batch) {
-    Batch derived{batch.size};
-    derived.columns.reserve(derivations.size());
-    for (const auto& [position, input] : derivations) {
-      derived.columns.push_back(fold_input(input, {&batch.columns[position], 1}, 1, 0));
-    }
-    return derived;
-  };
-  pipeline.add_step(make_map_step(derive), std::move(columns));
-}
 
-class AggregateBuilder {
- public:
-  AggregateBuilder(const Aggregate& aggregate, const RunContext& context)
-      : aggregate_(aggregate), context_(context), key_count_(aggregate.keys.size()) {
-    const auto shareable = [](const ExprPtr& a, const ExprPtr& b) {
-      return same_expr(*a, *b) && is_deterministic(*a);
+  /// The keys of the set, and then the calls.
+  Pipeline results_of(const KeySet& set) const {
+    const std::vector<Groups>& groups = groups_[std::ranges::find(sets_, set) - sets_.begin()];
+    Pipeline pipeline = has_distinct() ? second_round(set, groups) : groups[0].pipeline;
+    std::vector<Column> columns = key_columns(set);
+    columns.insert(columns.end(), results_.begin(), results_.end());
+    const auto finish = [calls = calls_, key_count = set.size()](Batch batch, const Tasks& tasks) {
+      const std::vector<Vector> results =
+          calls->finish(std::span(batch.columns).subspan(key_count), tasks);
+      batch.columns.resize(key_count);
+      batch.columns.insert(batch.columns.end(), results.begin(), results.end());
+      return batch;
     };
-    for (const AggregateCall& call : aggregate.calls) {
-      const size_t argument = index_of(arguments_, argument_of(call), shareable);
-      std::vector<size_t>& folds = folds_of_call_.emplace_back();
-      for (const FoldStep& step : call.function->folds) {
-        const bool distinct = call.distinct && step.fold != Fold::kMin && step.fold != Fold::kMax;
-        if (distinct) index_of(distinct_arguments_, argument);
-        folds.push_back(index_of(folded_, {step, argument, distinct}));
-      }
+    // Elsewhere each worker finishes whole groups. Here all of them can sort the only one.
+    if (set.empty() && calls_->collects()) {
+      return pipeline_over({finish(collect(pipeline, context_)[0], context_.tasks())},
+                           std::move(columns));
     }
-  }
-
-  Pipeline run(Pipeline pipeline) {
-    std::vector<NamedExpr> exprs = aggregate_.keys;
-    for (const ExprPtr& argument : arguments_)
-      exprs.push_back({{.type = argument->type}, argument});
-    add_projection(pipeline, exprs, context_);
-
-    std::vector<Derivation> derivations = keys();
-    if (distinct_arguments_.empty()) {
-      for (const FoldedColumn& column : folded_) derivations.push_back(from_argument(column));
-    } else {
-      pipeline = fold_distinct_values(std::move(pipeline), derivations);
-    }
-    derive_columns(pipeline, derivations);
-    std::vector<Fold> folds;
-    for (const FoldedColumn& column : folded_) folds.push_back(column.step.fold);
-    pipeline = fold_groups(pipeline, key_count_, folds, context_);
-    add_finishing_step(pipeline);
+    const auto finish_alone = [finish, cancellation = context_.cancellation](Batch batch) {
+      return finish(std::move(batch), {nullptr, *cancellation});
+    };
+    pipeline.add_step(make_map_step(finish_alone), std::move(columns));
     return pipeline;
   }
 
  private:
-  std::vector<Derivation> keys() const {
-    std::vector<Derivation> derivations;
-    for (size_t k = 0; k < key_count_; ++k) derivations.push_back({k});
-    return derivations;
-  }
-
-  Derivation from_argument(const FoldedColumn& column) const {
-    return {key_count_ + column.argument, column.step.input};
-  }
-
-  /// The first round. Adds to `next_round` where each fold finds its input afterwards.
-  Pipeline fold_distinct_values(Pipeline pipeline, std::vector<Derivation>& next_round) {
-    std::vector<Derivation> derivations = keys();
-    std::vector<std::optional<size_t>> rounds(key_count_);
-    for (const size_t argument : distinct_arguments_) {
-      rounds.emplace_back(rounds.size() - key_count_);
-      derivations.push_back({key_count_ + argument});
-    }
-    const size_t key_count = derivations.size();
-    std::vector<Fold> folds;
-    for (const FoldedColumn& column : folded_) {
-      if (column.distinct) {
-        const size_t position = key_count_ + index_of(distinct_arguments_, column.argument);
-        next_round.push_back({position, column.step.input});
-      } else {
-        next_round.push_back({derivations.size()});
-        derivations.push_back(from_argument(column));
-        rounds.emplace_back(0);
-        folds.push_back(column.step.fold);
-      }
-    }
-    derive_columns(pipeline, derivations);
-    pipeline.add_step(std::make_shared<Expansion>(std::move(rounds), pipeline.columns,
-                                                  distinct_arguments_.size()),
-                      pipeline.columns);
-    return fold_groups(pipeline, key_count, folds, context_);
-  }
-
-  void add_finishing_step(Pipeline& pipeline) const {
-    const auto finish = [calls = aggregate_.calls, folds_of_call = folds_of_call_,
-                         key_count = key_count_](const Batch& groups) {
-      Batch results{groups.size, {groups.columns.begin(), groups.columns.begin() + key_count}};
-      for (size_t i = 0; i < calls.size(); ++i) {
-        std::vector<Vector> folded;
-        for (const size_t fold : folds_of_call[i])
-          folded.push_back(groups.columns[key_count + fold]);
-        try {
-          results.columns.push_back(calls[i].function->finish(*calls[i].function, folded));
-        } catch (SqlError& error) {
-          throw std::move(error).at(calls[i].span);
-        }
-      }
-      return results;
+  void lay_out_tables() {
+    Table plain;
+    const auto same_keys = [](const Table& a, const Table& b) {
+      return a.distinct_arguments == b.distinct_arguments;
     };
-    std::vector<Column> columns;
-    for (const NamedExpr& key : aggregate_.keys) columns.push_back(key.column);
-    for (const AggregateCall& call : aggregate_.calls) columns.push_back(call.column);
-    pipeline.add_step(make_map_step(finish), std::move(columns));
+    for (size_t i = 0; i < calls_->columns().size(); ++i) {
+      const FoldedColumn& column = calls_->columns()[i];
+      if (column.distinct) {
+        index_of(tables_, {column.arguments}, same_keys);
+      } else {
+        plain.folded_columns.push_back(i);
+      }
+    }
+    if (tables_.empty() || !plain.folded_columns.empty()) tables_.push_back(std::move(plain));
   }
 
-  const Aggregate& aggregate_;
+  bool has_distinct() const { return !tables_[0].distinct_arguments.empty(); }
+
+  std::vector<size_t> finer_sets(size_t set) const {
+    std::vector<size_t> finer;
+    for (size_t other = 0; other < set; ++other) {
+      if (is_finer(sets_[other], sets_[set])) finer.push_back(other);
+    }
+    return finer;
+  }
+
+  std::vector<Column> key_columns(const KeySet& set) const {
+    std::vector<Column> columns;
+    for (const size_t key : set) columns.push_back(keys_[key].column);
+    return columns;
+  }
+
+  /// Without a way to prepare its input.
+  FoldJob job_of(std::vector<Column> keys, std::span<const size_t> folded_columns) const {
+    FoldJob job{std::move(keys)};
+    for (const size_t i : folded_columns) {
+      job.columns.push_back({.type = calls_->columns()[i].type});
+      job.folds.push_back(calls_->columns()[i].step.fold);
+    }
+    return job;
+  }
+
+  FoldJob job_over_input(const KeySet& set, const Table& table,
+                         std::span<const Column> input) const {
+    std::vector<size_t> keys = set;
+    for (const size_t argument : table.distinct_arguments) keys.push_back(keys_.size() + argument);
+    std::vector<Column> columns;
+    for (const size_t key : keys) columns.push_back(input[key]);
+    FoldJob job = job_of(std::move(columns), table.folded_columns);
+    job.prepare = [this, keys, &table](const Batch& batch, int64_t first_position) {
+      Batch prepared{batch.size};
+      prepared.columns.reserve(keys.size() + table.folded_columns.size());
+      for (const size_t key : keys) prepared.columns.push_back(batch.columns[key]);
+      const std::span arguments = std::span(batch.columns).subspan(keys_.size());
+      for (const size_t i : table.folded_columns) {
+        prepared.columns.push_back(input_of(calls_->columns()[i], arguments, first_position));
+      }
+      return prepared;
+    };
+    return job;
+  }
+
+  static Vector input_of(const FoldedColumn& column, std::span<const Vector> arguments,
+                         int64_t first_position) {
+    if (column.arguments.size() == 1)
+      return column.input_from(arguments.subspan(column.arguments[0], 1), first_position);
+    std::vector<Vector> own;
+    for (const size_t argument : column.arguments) own.push_back(arguments[argument]);
+    return column.input_from(own, first_position);
+  }
+
+  /// Adds the set's next table. Groups that coarser sets will read are merged only once.
+  void keep(size_t set, Pipeline pipeline) {
+    Groups& groups = groups_[set].emplace_back(std::move(pipeline));
+    const auto is_coarser = [&](const KeySet& other) { return is_finer(sets_[set], other); };
+    if (std::none_of(sets_.begin() + set, sets_.end(), is_coarser)) return;
+    std::vector<Batch> batches = collect(groups.pipeline, context_);
+    for (const Batch& batch : batches) groups.count += batch.size;
+    groups.pipeline = pipeline_over(std::move(batches), groups.pipeline.columns);
+  }
+
+  void derive(size_t set) {
+    const std::vector<size_t> finer = finer_sets(set);
+    for (size_t table = 0; table < tables_.size(); ++table) {
+      const size_t source =
+          std::ranges::min(finer, {}, [&](size_t other) { return groups_[other][table].count; });
+      const Pipeline& input = groups_[source][table].pipeline;
+      std::vector<size_t> positions;
+      for (const size_t key : sets_[set]) positions.push_back(position_in(sets_[source], key));
+      for (size_t i = sets_[source].size(); i < input.columns.size(); ++i) positions.push_back(i);
+      std::vector<Column> keys;
+      const size_t key_count = sets_[set].size() + tables_[table].distinct_arguments.size();
+      while (keys.size() < key_count) keys.push_back(input.columns[positions[keys.size()]]);
+      FoldJob job = job_of(std::move(keys), tables_[table].folded_columns);
+      job.prepare = [&](const Batch& batch, int64_t /*first_position*/) {
+        return pick_columns(batch, positions);
+      };
+      keep(set, std::move(fold_groups(input, {&job, 1}, context_)[0]));
+    }
+  }
+
+  /// The keys and all folded columns, which are NULL unless they come from this table.
+  Batch second_round_input(const Table& table, size_t key_count, const Batch& groups) const {
+    Batch input{groups.size, {groups.columns.begin(), groups.columns.begin() + key_count}};
+    std::span rest = std::span(groups.columns).subspan(key_count);
+    for (const FoldedColumn& column : calls_->columns()) {
+      if (column.distinct && column.arguments == table.distinct_arguments) {
+        input.columns.push_back(column.input_from(rest, 0));
+      } else if (!column.distinct && table.distinct_arguments.empty()) {
+        input.columns.push_back(rest[0]);
+        rest = rest.subspan(1);
+      } else {
+        input.columns.push_back(Vector::constant(Value::null(column.type), groups.size));
+      }
+    }
+    return input;
+  }
+
+  Pipeline second_round(const KeySet& set, std::span<const Groups> groups) const {
+    std::vector<size_t> all(calls_->columns().size());
+    std::iota(all.begin(), all.end(), 0);
+    FoldJob job = job_of(key_columns(set), all);
+    job.prepare = [](const Batch& batch, int64_t /*first_position*/) { return batch; };
+    Pipeline input{{}, job.columns};
+    for (size_t table = 0; table < tables_.size(); ++table) {
+      Pipeline part = groups[table].pipeline;
+      const auto widen = [&, table](const Batch& batch) {
+        return second_round_input(tables_[table], set.size(), batch);
+      };
+      part.add_step(make_map_step(widen), job.columns);
+      std::ranges::move(part.branches, std::back_inserter(input.branches));
+    }
+    return fold_groups(input, {&job, 1}, context_)[0];
+  }
+
+  const std::vector<NamedExpr>& keys_;
+  const std::shared_ptr<const FoldedCalls> calls_;
+  std::vector<Column> results_;
+  std::vector<KeySet> sets_;  ///< Each once, and the larger ones first.
   const RunContext& context_;
-  const size_t key_count_;
-  std::vector<ExprPtr> arguments_;
-  std::vector<size_t> distinct_arguments_;
-  std::vector<FoldedColumn> folded_;
-  std::vector<std::vector<size_t>> folds_of_call_;
+  std::vector<Table> tables_;
+  std::vector<std::vector<Groups>> groups_;  ///< By set and table.
 };
+
+/// Gives a set's results the keys that it lacks, as NULLs, and its index.
+void add_padding(Pipeline& pipeline, const GroupingSets& node, const KeySet& set, size_t index,
+                 std::vector<Column> columns) {
+  const auto pad = [set, columns, index, key_count = node.keys.size()](const Batch& batch) {
+    Batch padded{batch.size};
+    for (size_t key = 0; key < key_count; ++key) {
+      const size_t at = position_in(set, key);
+      padded.columns.push_back(at < set.size()
+                                   ? batch.columns[at]
+                                   : Vector::constant(Value::null(columns[key].type), batch.size));
+    }
+    padded.columns.insert(padded.columns.end(), batch.columns.begin() + set.size(),
+                          batch.columns.end());
+    padded.columns.push_back(Vector::constant(Value::integer(TypeId::kInteger, index), batch.size));
+    return padded;
+  };
+  pipeline.add_step(make_map_step(pad), std::move(columns));
+}
 
 }  // namespace
 
 Pipeline run_aggregate(Pipeline input, const Aggregate& aggregate, const RunContext& context) {
-  return AggregateBuilder(aggregate, context).run(std::move(input));
+  KeySet all(aggregate.keys.size());
+  std::iota(all.begin(), all.end(), 0);
+  Aggregation aggregation(aggregate.keys, aggregate.calls, {all}, context);
+  aggregation.run(std::move(input));
+  return aggregation.results_of(all);
+}
+
+Pipeline run_grouping_sets(Pipeline input, const GroupingSets& node, const RunContext& context) {
+  std::vector<KeySet> sets;
+  for (const std::vector<uint32_t>& keys : node.sets) {
+    KeySet& set = sets.emplace_back(keys.begin(), keys.end());
+    std::ranges::sort(set);
+    set.erase(std::unique(set.begin(), set.end()), set.end());
+  }
+  Aggregation aggregation(node.keys, node.calls, sets, context);
+  aggregation.run(std::move(input));
+  Pipeline all;
+  for (const NamedExpr& key : node.keys) all.columns.push_back(key.column);
+  for (const AggregateCall& call : node.calls) all.columns.push_back(call.column);
+  all.columns.push_back(node.set_index);
+  for (size_t index = 0; index < sets.size(); ++index) {
+    Pipeline part = aggregation.results_of(sets[index]);
+    add_padding(part, node, sets[index], index, all.columns);
+    std::ranges::move(part.branches, std::back_inserter(all.branches));
+  }
+  return all;
 }
 
 }  // namespace swathe

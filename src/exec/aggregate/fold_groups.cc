@@ -1,10 +1,12 @@
 #include "exec/aggregate/fold_groups.h"
 
+#include <deque>
 #include <mutex>
 #include <utility>
 
 #include "exec/aggregate/partition.h"
 #include "vector/concatenate.h"
+#include "vector/nested.h"
 #include "vector/reshape.h"
 
 namespace swathe {
@@ -32,84 +34,144 @@ struct Partials {
   }
 };
 
+/// One worker's first phase of one job.
+class Folder {
+ public:
+  Folder(const FoldLayout& layout, OperatorProfile* profile)
+      : layout_(layout), profile_(profile), table_(layout) {}
+
+  void add(const Batch& batch) {
+    if (chunks_to_bypass_ > 0) return bypass(batch);
+    table_.add(batch);
+    rows_in_table_ += batch.size;
+    if (table_.method() >= Method::kPacked && table_.group_count() >= kChunkRows)
+      partition_groups();
+  }
+
+  void end_morsel() {
+    // Collected rows are cheapest to sort into their groups while they are still in the cache.
+    const bool is_full = table_.collected() >= kChunkRows;
+    if (table_.method() != Method::kRuns) {
+      if (is_full) partition_groups();
+      return;
+    }
+    // A few groups cost less to merge than to keep apart, morsel after morsel.
+    const uint32_t fewest = mine_.sorted.empty() && !is_full ? kFewestSortedGroups : 1;
+    if (table_.group_count() >= fewest) set_groups_aside();
+  }
+
+  Partials& finish() {
+    if (table_.group_count() != 0) set_groups_aside();
+    return mine_;
+  }
+
+ private:
+  static constexpr uint32_t kBypassChunks = 16;
+  static constexpr uint32_t kFewestSortedGroups = 64;
+
+  Batch take_groups() {
+    constexpr std::string_view kNotes[] = {"sorted runs", "direct addressing", "packed keys",
+                                           "hashed keys"};
+    if (profile_ && layout_.key_count != 0) {
+      profile_->note(std::string(kNotes[static_cast<size_t>(table_.method())]));
+    }
+    rows_in_table_ = 0;
+    return table_.take();
+  }
+
+  void partition_groups() {
+    if (table_.group_count() > rows_in_table_ / 2) chunks_to_bypass_ = kBypassChunks;
+    mine_.partitioned.emplace_back(take_groups(), layout_.key_count);
+  }
+
+  void set_groups_aside() {
+    const bool in_runs = table_.method() == Method::kRuns && layout_.key_count != 0;
+    Batch groups = take_groups();
+    const bool sorted =
+        in_runs && is_integer(groups.columns[0].physical()) && !groups.columns[0].validity();
+    (sorted ? mine_.sorted : mine_.distinct).push_back(std::move(groups));
+  }
+
+  void bypass(const Batch& batch) {
+    mine_.loose.push_back(own_strings(batch));
+    loose_rows_ += batch.size;
+    if (loose_rows_ < 2 * kChunkRows) return;
+    mine_.partitioned.emplace_back(concatenate(std::exchange(mine_.loose, {})), layout_.key_count);
+    loose_rows_ = 0;
+    --chunks_to_bypass_;
+  }
+
+  const FoldLayout& layout_;
+  OperatorProfile* profile_;
+  GroupTable table_;
+  uint64_t rows_in_table_ = 0;
+  uint32_t chunks_to_bypass_ = 0;
+  uint32_t loose_rows_ = 0;
+  Partials mine_;
+};
+
 class FoldSink final : public Sink {
  public:
-  FoldSink(const FoldLayout& layout, OperatorProfile* profile)
-      : layout_(layout), profile_(profile) {}
+  FoldSink(std::span<const FoldJob> jobs, std::span<const FoldLayout> layouts,
+           OperatorProfile* profile)
+      : jobs_(jobs), layouts_(layouts), profile_(profile), partials_(jobs.size()) {}
 
   std::unique_ptr<Lane> make_lane() override { return std::make_unique<FoldLane>(*this); }
-  Partials take() && { return std::move(partials_); }
+  Partials take(size_t job) { return std::move(partials_[job]); }
 
  private:
   class FoldLane final : public Lane {
    public:
-    explicit FoldLane(FoldSink& sink) : sink_(sink), table_(sink.layout_) {}
+    explicit FoldLane(FoldSink& sink) : sink_(sink) {
+      for (const FoldLayout& layout : sink.layouts_) folders_.emplace_back(layout, sink.profile_);
+    }
+
+    void begin_morsel(MorselId morsel, uint32_t /*node*/) override {
+      position_ = sink_.first_position(morsel);
+    }
 
     void consume(Batch batch) override {
-      if (chunks_to_bypass_ > 0) return bypass(batch);
-      table_.add(batch);
-      rows_in_table_ += batch.size;
-      if (table_.method() < Method::kPacked || table_.group_count() < kChunkRows) return;
-      if (table_.group_count() > rows_in_table_ / 2) chunks_to_bypass_ = kBypassChunks;
-      mine_.partitioned.emplace_back(take_groups(), sink_.layout_.key_count);
+      for (size_t job = 0; job < folders_.size(); ++job) {
+        folders_[job].add(sink_.jobs_[job].prepare(batch, position_));
+      }
+      position_ += batch.size;
     }
 
     void end_morsel() override {
-      // A few groups cost less to merge than to keep apart, morsel after morsel.
-      const uint32_t fewest = mine_.sorted.empty() ? kFewestSortedGroups : 1;
-      if (table_.method() == Method::kRuns && table_.group_count() >= fewest) set_groups_aside();
+      for (Folder& folder : folders_) folder.end_morsel();
     }
 
     void finish() override {
-      if (table_.group_count() != 0) set_groups_aside();
-      const std::lock_guard lock(sink_.mutex_);
-      sink_.partials_.take_from(mine_);
+      for (size_t job = 0; job < folders_.size(); ++job) {
+        Partials& mine = folders_[job].finish();
+        const std::lock_guard lock(sink_.mutex_);
+        sink_.partials_[job].take_from(mine);
+      }
     }
 
    private:
-    static constexpr uint32_t kBypassChunks = 16;
-    static constexpr uint32_t kFewestSortedGroups = 64;
-
-    Batch take_groups() {
-      constexpr std::string_view kNotes[] = {"sorted runs", "direct addressing", "packed keys",
-                                             "hashed keys"};
-      if (sink_.profile_ && sink_.layout_.key_count != 0) {
-        sink_.profile_->note(std::string(kNotes[static_cast<size_t>(table_.method())]));
-      }
-      rows_in_table_ = 0;
-      return table_.take();
-    }
-
-    void set_groups_aside() {
-      const bool in_runs = table_.method() == Method::kRuns && sink_.layout_.key_count != 0;
-      Batch groups = take_groups();
-      const bool sorted =
-          in_runs && is_integer(groups.columns[0].physical()) && !groups.columns[0].validity();
-      (sorted ? mine_.sorted : mine_.distinct).push_back(std::move(groups));
-    }
-
-    void bypass(const Batch& batch) {
-      mine_.loose.push_back(own_strings(batch));
-      loose_rows_ += batch.size;
-      if (loose_rows_ < 2 * kChunkRows) return;
-      mine_.partitioned.emplace_back(concatenate(std::exchange(mine_.loose, {})),
-                                     sink_.layout_.key_count);
-      loose_rows_ = 0;
-      --chunks_to_bypass_;
-    }
-
     FoldSink& sink_;
-    GroupTable table_;
-    uint64_t rows_in_table_ = 0;
-    uint32_t chunks_to_bypass_ = 0;
-    uint32_t loose_rows_ = 0;
-    Partials mine_;
+    std::deque<Folder> folders_;
+    int64_t position_ = 0;
   };
 
-  const FoldLayout& layout_;
+  /// Numbers the morsels of all branches in one series, and leaves room for each one's rows.
+  int64_t first_position(MorselId morsel) {
+    constexpr int kRowBits = 36;
+    const std::lock_guard lock(mutex_);
+    if (std::exchange(branch_, morsel.branch) != morsel.branch) first_of_branch_ = morsel_count_;
+    morsel_count_ = std::max(morsel_count_, first_of_branch_ + morsel.index + 1);
+    return static_cast<int64_t>((first_of_branch_ + morsel.index) << kRowBits);
+  }
+
+  const std::span<const FoldJob> jobs_;
+  const std::span<const FoldLayout> layouts_;
   OperatorProfile* profile_;
   std::mutex mutex_;
-  Partials partials_;
+  std::vector<Partials> partials_;
+  uint32_t branch_ = 0;
+  uint64_t first_of_branch_ = 0;
+  uint64_t morsel_count_ = 0;
 };
 
 Int128 first_key(const Batch& groups, uint32_t row) {
@@ -158,16 +220,26 @@ std::vector<Batch> take_final_groups(Partials& partials) {
   return insides;
 }
 
-/// Batches cut or joined to about `size` rows each.
+/// The work that merging a batch takes: its rows, or the elements of its lists if those are more.
+uint64_t weight_of(const Batch& batch) {
+  uint64_t weight = batch.size;
+  for (const Vector& column : batch.columns) {
+    if (column.physical() == Physical::kList) weight = std::max(weight, count_elements(column));
+  }
+  return weight;
+}
+
+/// Batches cut to at most `size` rows each, and joined to about that weight.
 std::vector<std::vector<Batch>> bundle(std::span<const Batch> batches, uint32_t size) {
   std::vector<std::vector<Batch>> bundles;
-  uint64_t rows = size;
+  uint64_t total = size;
   for (const Batch& batch : batches) {
     for (uint64_t begin = 0; begin < batch.size; begin += size) {
-      if (rows >= size) bundles.emplace_back(), rows = 0;
-      const auto count = static_cast<uint32_t>(std::min<uint64_t>(size, batch.size - begin));
-      bundles.back().push_back(slice(batch, begin, count));
-      rows += count;
+      Batch piece = slice(batch, begin, std::min<uint64_t>(size, batch.size - begin));
+      const uint64_t weight = weight_of(piece);
+      if (total >= size || weight > size) bundles.emplace_back(), total = 0;
+      bundles.back().push_back(std::move(piece));
+      total += weight;
     }
   }
   return bundles;
@@ -185,10 +257,11 @@ class Merger final : public Producer {
     for (std::vector<Batch>* kind : {&partials.sorted, &partials.distinct, &partials.loose}) {
       std::ranges::move(*kind, std::back_inserter(unpartitioned_));
     }
-    uint64_t rows = 0;
-    for (const Batch& batch : unpartitioned_) rows += batch.size;
-    for (const PartitionedChunk& chunk : partitioned_) rows += chunk.size();
-    merge_count_ = std::min<uint64_t>((rows + kRowsPerMerge - 1) / kRowsPerMerge, kPartitionCount);
+    uint64_t weight = 0;
+    for (const Batch& batch : unpartitioned_) weight += weight_of(batch);
+    for (const PartitionedChunk& chunk : partitioned_) weight += weight_of(chunk.rows());
+    merge_count_ = std::min<uint64_t>((weight + kRowsPerMerge - 1) / kRowsPerMerge,
+                                      layout_.key_count == 0 ? 1 : kPartitionCount);
     if (merge_count_ > 1) partition_the_rest(context);
   }
 
@@ -256,22 +329,31 @@ class Merger final : public Producer {
 
 }  // namespace
 
-Pipeline fold_groups(const Pipeline& input, size_t key_count, std::span<const Fold> folds,
-                     const RunContext& context) {
-  FoldLayout layout{key_count, {}, context.settings.direct_addressing};
-  for (const Fold fold : folds) {
-    layout.folds.push_back({fold, input.columns[key_count + layout.folds.size()].type});
-  }
-  FoldSink sink(layout, context.profile);
-  run_pipeline(input, sink, context);
-  Partials partials = std::move(sink).take();
-  if (key_count == 0 && partials.distinct.empty()) {
-    Batch& nothing = partials.distinct.emplace_back(1);
-    for (const Column& column : input.columns) {
-      nothing.columns.push_back(Vector::constant(Value::null(column.type), 1));
+std::vector<Pipeline> fold_groups(const Pipeline& input, std::span<const FoldJob> jobs,
+                                  const RunContext& context) {
+  std::vector<FoldLayout> layouts;
+  for (const FoldJob& job : jobs) {
+    FoldLayout& layout = layouts.emplace_back();
+    layout = {job.columns.size() - job.folds.size(), {}, context.settings.direct_addressing};
+    for (const Fold fold : job.folds) {
+      layout.folds.push_back({fold, job.columns[layout.key_count + layout.folds.size()].type});
     }
   }
-  return {{{std::make_shared<Merger>(layout, std::move(partials), context)}}, input.columns};
+  FoldSink sink(jobs, layouts, context.profile);
+  run_pipeline(input, sink, context);
+  std::vector<Pipeline> results;
+  for (size_t job = 0; job < jobs.size(); ++job) {
+    Partials partials = sink.take(job);
+    if (layouts[job].key_count == 0 && partials.distinct.empty()) {
+      Batch& nothing = partials.distinct.emplace_back(1);
+      for (const Column& column : jobs[job].columns) {
+        nothing.columns.push_back(Vector::constant(Value::null(column.type), 1));
+      }
+    }
+    const auto merger = std::make_shared<Merger>(layouts[job], std::move(partials), context);
+    results.push_back({{{merger}}, jobs[job].columns});
+  }
+  return results;
 }
 
 }  // namespace swathe

@@ -13,9 +13,17 @@
 
 namespace swathe {
 
-/// Runs `input`, whose columns are keys and then fold inputs. The result has the same columns, and
-/// one row for each group; with no keys it always has one row.
-Pipeline fold_groups(const Pipeline& input, size_t key_count, std::span<const Fold> folds,
-                     const RunContext& context);
+/// One way to group an input.
+struct FoldJob {
+  std::vector<Column> columns;  ///< The keys, and then the input of each fold.
+  std::vector<Fold> folds;
+  /// Makes a batch of those columns. Positions ascend with the input's order, and have gaps.
+  std::function<Batch(const Batch& input, int64_t first_position)> prepare;
+};
+
+/// Runs `input`, once for all jobs. A job's result has its columns and one row for each group, and
+/// can be run more than once. With no keys it always has one row.
+std::vector<Pipeline> fold_groups(const Pipeline& input, std::span<const FoldJob> jobs,
+                                  const RunContext& context);
 
 }  // namespace swathe

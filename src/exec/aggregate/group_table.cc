@@ -32,6 +32,14 @@ void GroupTable::add(const Batch& batch) {
   row_counts_->add(*ones, groups.data(), group_count());
 }
 
+uint64_t GroupTable::collected() const {
+  uint64_t most = 0;
+  for (const std::unique_ptr<Accumulator>& accumulator : accumulators_) {
+    if (accumulator) most = std::max(most, accumulator->collected());
+  }
+  return most;
+}
+
 void GroupTable::stop_sharing_counts(size_t fold, uint32_t groups_so_far) {
   accumulators_[fold] = make_accumulator(layout_.folds[fold].fold, layout_.folds[fold].type);
   if (groups_so_far == 0) return;

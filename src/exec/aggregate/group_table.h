@@ -30,6 +30,8 @@ class GroupTable {
   void add(const Batch& batch);
 
   uint32_t group_count() const { return grouper_.group_count(); }
+  /// The most rows that any fold has kept as they are.
+  uint64_t collected() const;
   Grouper::Method method() const { return grouper_.method(); }
 
   /// The groups, of which there must be some. The table starts again from none.

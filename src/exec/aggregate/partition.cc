@@ -3,6 +3,7 @@
 #include <numeric>
 
 #include "vector/key.h"
+#include "vector/nested.h"
 #include "vector/reshape.h"
 
 namespace swathe {
@@ -21,6 +22,13 @@ PartitionedChunk::PartitionedChunk(const Batch& rows, size_t key_count) {
     to[next[partition_of(hash)]++] = row++;
   }
   rows_ = gather(rows, order);
+  // Short lists would otherwise be read from all over their elements, partition after partition.
+  constexpr uint64_t kLongList = 16;
+  for (Vector& column : std::span(rows_.columns).subspan(key_count)) {
+    if (column.physical() == Physical::kList && count_elements(column) < kLongList * rows.size) {
+      column = compact_lists(column);
+    }
+  }
 }
 
 Batch PartitionedChunk::partitions(uint32_t begin, uint32_t end) const {

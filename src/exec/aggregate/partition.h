@@ -15,7 +15,7 @@ class PartitionedChunk {
   /// The first `key_count` columns are the keys.
   PartitionedChunk(const Batch& rows, size_t key_count);
 
-  uint32_t size() const { return rows_.size; }
+  const Batch& rows() const { return rows_; }
   /// The rows of partitions [begin, end).
   Batch partitions(uint32_t begin, uint32_t end) const;
 

@@ -1,0 +1,175 @@
+#include "exec/aggregate/calls.h"
+
+#include <utility>
+
+#include "exec/aggregate/lists.h"
+#include "exec/expression_steps.h"
+#include "functions/aggregate_folds.h"
+#include "vector/mask.h"
+#include "vector/nested.h"
+
+namespace swathe {
+namespace {
+
+bool is_shareable(const ExprPtr& a, const ExprPtr& b) {
+  return same_expr(*a, *b) && is_deterministic(*a);
+}
+
+/// Other calls leave a row out by making its first argument NULL.
+bool needs_mask(const AggregateCall& call) {
+  return call.filter && call.function->strict_arguments == 0;
+}
+
+/// first(x ORDER BY y) is arg_min(x, y), if all keys go one way and NULL is the greatest in each.
+bool can_rank_by_order(const AggregateCall& call) {
+  return call.args.size() == 1 && std::ranges::all_of(call.order, [&](const OrderedExpr& key) {
+           return key.descending == call.order[0].descending && key.nulls_first == key.descending;
+         });
+}
+
+bool needs_whole_groups(const AggregateCall& call) {
+  if (call.function->collects()) return true;
+  if (call.function->order == RowOrder::kAny) return false;
+  return call.distinct || (!call.order.empty() && !can_rank_by_order(call));
+}
+
+/// For the other direction of the keys, with ties going the same way.
+FoldStep reversed(FoldStep step) {
+  return {step.fold == Fold::kMin ? Fold::kMax : Fold::kMin,
+          step.input == FoldInput::kRanked ? FoldInput::kRankedBackwards : FoldInput::kRanked};
+}
+
+}  // namespace
+
+Vector FoldedColumn::input_from(std::span<const Vector> values, int64_t first_position) const {
+  const Vector input =
+      fold_input(step.input, values.first(values.size() - filtered), strict, first_position);
+  return filtered ? with_nulls(input, true_mask(values.back()).memory()) : input;
+}
+
+FoldedCalls::FoldedCalls(std::span<const AggregateCall> calls) {
+  for (AggregateCall call : calls) {
+    if (call.function->order != RowOrder::kOfCall) call.order.clear();
+    if (call.function->ignores_duplicates()) call.distinct = false;
+    if (call.args.empty()) call.args.push_back(make_constant(Value::boolean(true)));
+    if (call.filter && !is_deterministic(*call.filter)) {
+      const Column passes{static_cast<ColumnId>(UINT32_MAX - volatile_filters_.size()),
+                          TypeId::kBoolean};
+      volatile_filters_.push_back({passes, std::exchange(call.filter, make_column(passes))});
+    }
+    calls_.push_back(needs_whole_groups(call) ? collect(call) : fold(call));
+  }
+}
+
+size_t FoldedCalls::argument(const AggregateCall& call, const ExprPtr& expr, bool is_first) {
+  const bool is_harmless = expr->kind == ExprKind::kColumn || expr->kind == ExprKind::kConstant;
+  // DISTINCT must not tell apart rows that the filter rejects, or it would keep them all.
+  const bool is_guarded =
+      call.filter && (!is_harmless || call.distinct || (is_first && !needs_mask(call)));
+  const ExprPtr guarded =
+      is_guarded ? make_case({call.filter, expr, make_constant(Value::null(expr->type))}, call.span)
+                 : expr;
+  return index_of(arguments_, guarded, is_shareable);
+}
+
+size_t FoldedCalls::column(const AggregateCall& call, FoldStep step,
+                           std::vector<size_t> arguments) {
+  std::vector<Type> types;
+  for (const size_t argument : arguments) types.push_back(arguments_[argument]->type);
+  if (needs_mask(call)) arguments.push_back(index_of(arguments_, call.filter, is_shareable));
+  return index_of(columns_, {step, std::move(arguments), call.function->strict_arguments,
+                             needs_mask(call), call.distinct, fold_type(step.input, types)});
+}
+
+FoldedCalls::Call FoldedCalls::fold(const AggregateCall& call) {
+  std::vector<size_t> arguments;
+  for (const ExprPtr& expr : call.args)
+    arguments.push_back(argument(call, expr, arguments.empty()));
+  for (const OrderedExpr& key : call.order) arguments.push_back(argument(call, key.expr, false));
+  const bool descending = !call.order.empty() && call.order[0].descending;
+  Call folded{call.function, call.span};
+  for (const FoldStep& step : call.function->folds) {
+    folded.columns.push_back(column(call, descending ? reversed(step) : step, arguments));
+  }
+  return folded;
+}
+
+FoldedCalls::Call FoldedCalls::collect(const AggregateCall& call) {
+  const size_t count = call.args.size();
+  const size_t always_kept = std::max<size_t>(call.function->strict_arguments, 1);
+  std::vector<size_t> fields;
+  Collected collected;
+  for (size_t i = 0; i < count; ++i) {
+    if (i >= always_kept && call.args[i]->kind == ExprKind::kConstant) {
+      collected.arguments.emplace_back(call.args[i]->value);
+    } else {
+      collected.arguments.emplace_back(fields.size());
+      fields.push_back(argument(call, call.args[i], i == 0));
+    }
+  }
+  bool orders_by_value =
+      false;  // Then rows that tie are the same, and their positions do not matter.
+  for (const OrderedExpr& key : call.order) {
+    const bool is_value = is_shareable(key.expr, call.args[0]);
+    orders_by_value |= is_value && std::ranges::count_if(collected.arguments, [](const auto& each) {
+                                     return each.index() == 0;
+                                   }) == 1;
+    const size_t field = is_value ? 0 : index_of(fields, argument(call, key.expr, false));
+    collected.order.push_back({count + field, key.descending, key.nulls_first});
+  }
+  const bool numbered =
+      call.function->order == RowOrder::kOfCall && !call.distinct && !orders_by_value;
+  if (numbered) collected.order.push_back({count + fields.size()});
+  // As in PostgreSQL, distinct values come sorted.
+  for (size_t i = 0; call.distinct && i < fields.size(); ++i)
+    collected.order.push_back({count + i});
+  const FoldStep step{Fold::kCollect, numbered ? FoldInput::kNumberedRow : FoldInput::kRow};
+  return {call.function, call.span, {column(call, step, std::move(fields))}, std::move(collected)};
+}
+
+void FoldedCalls::add_arguments(Pipeline& pipeline, std::vector<NamedExpr> keys,
+                                const RunContext& context) const {
+  if (!volatile_filters_.empty()) {
+    std::vector<NamedExpr> all = volatile_filters_;
+    for (const Column& column : pipeline.columns) all.push_back({column, make_column(column)});
+    add_projection(pipeline, all, context);
+  }
+  for (const ExprPtr& argument : arguments_) keys.push_back({{.type = argument->type}, argument});
+  add_projection(pipeline, keys, context);
+}
+
+bool FoldedCalls::collects() const {
+  return std::ranges::any_of(calls_, [](const Call& call) { return call.collected.has_value(); });
+}
+
+Vector FoldedCalls::finish_collected(const Call& call, const Vector& lists, const Tasks& tasks) {
+  const Vector compact = compact_lists(lists);
+  const Vector& rows = elements_of(compact);
+  std::vector<Vector> fields;
+  for (const std::variant<size_t, Value>& argument : call.collected->arguments) {
+    const size_t* field = std::get_if<size_t>(&argument);
+    fields.push_back(field ? rows.children()[*field]
+                           : Vector::constant(std::get<Value>(argument), rows.size()));
+  }
+  fields.insert(fields.end(), rows.children().begin(), rows.children().end());
+  return aggregate_lists(*call.function,
+                         with_elements(compact, Vector::structure(rows.size(), std::move(fields))),
+                         false, call.collected->order, tasks);
+}
+
+std::vector<Vector> FoldedCalls::finish(std::span<const Vector> folded, const Tasks& tasks) const {
+  std::vector<Vector> results;
+  for (const Call& call : calls_) {
+    std::vector<Vector> own;
+    for (const size_t column : call.columns) own.push_back(folded[column]);
+    try {
+      results.push_back(call.collected ? finish_collected(call, own[0], tasks)
+                                       : call.function->finish(*call.function, own));
+    } catch (SqlError& error) {
+      throw std::move(error).at(call.span);
+    }
+  }
+  return results;
+}
+
+}  // namespace swathe

@@ -1,0 +1,162 @@
+// The folds whose results are lists.
+//
+// Elements are only logged as they come, each with its group. One counting sort at the end makes
+// the lists, so no group ever has memory of its own to grow.
+#include <utility>
+
+#include "exec/aggregate/accumulator.h"
+#include "kernel/sketch.h"
+#include "vector/concatenate.h"
+#include "vector/nested.h"
+#include "vector/reshape.h"
+
+namespace swathe {
+namespace {
+
+template <class T>
+void scatter_slots(const T* __restrict from, Rows places, T* __restrict to) {
+  for (size_t i = 0; i < places.size(); ++i) to[places[i]] = from[i];
+}
+
+/// Moves each row to its place, which no other has. Unlike a gather, it reads in order.
+Vector scatter(const Vector& vector, Rows places) {
+  if (vector.is_constant()) return vector;
+  Vector result;
+  if (vector.physical() == Physical::kStruct) {
+    std::vector<Vector> fields;
+    for (const Vector& field : vector.children()) fields.push_back(scatter(field, places));
+    result = Vector::structure(vector.size(), std::move(fields));
+  } else {
+    result = vector.allocate_like(vector.size());
+    dispatch_width(vector.slot_physical(), [&]<class T>() {
+      scatter_slots(vector.data<T>(), places, result.mutable_data<T>());
+    });
+  }
+  if (vector.validity()) {
+    const Array<uint8_t> valid(vector.size());
+    scatter_slots(vector.validity(), places, valid.data());
+    result.set_validity(valid.memory());
+  }
+  return result;
+}
+
+/// Each group's elements, in their order. Spoils `groups`, which has one for each element.
+Vector lists_by_group(const Vector& elements, std::span<uint32_t> groups, uint32_t group_count) {
+  const Array<ListEntry> entries(group_count, {});
+  ListEntry* lists = entries.data();
+  if (std::ranges::is_sorted(groups)) {
+    for (uint32_t group = 0, end = 0; group < group_count; ++group) {
+      lists[group].offset = end;
+      while (end < groups.size() && groups[end] == group) ++end;
+      lists[group].size = end - lists[group].offset;
+    }
+    return Vector::list(entries, elements);
+  }
+  for (const uint32_t group : groups) ++lists[group].size;
+  const Selection next(group_count);
+  for (uint32_t group = 0, end = 0; group < group_count; end += lists[group++].size) {
+    next[group] = lists[group].offset = end;
+  }
+  for (uint32_t* places = next.data(); uint32_t& group : groups) group = places[group]++;
+  return Vector::list(entries, scatter(elements, groups));
+}
+
+class ListAccumulator final : public Accumulator {
+  uint64_t collected() const override { return count_; }
+
+  void update(const Vector& input, const uint32_t* groups, uint32_t group_count) override {
+    const Vector lists = compact_lists(input);
+    const uint32_t before = count_;
+    count_ = checked_row_count(uint64_t{count_} + elements_of(lists).size());
+    if (count_ > before || parts_.empty()) parts_.push_back(own_strings(elements_of(lists)));
+    group_count_ = group_count;
+    if (group_count == 1) return;
+    groups_.resize(before, 0);
+    groups_.resize(count_);
+    uint32_t* to = groups_.data() + before;
+    for (const auto [offset, size] : entries_of(lists)) {
+      // Most lists have one element or none. The array's padding takes a write past its end.
+      to[offset] = *groups;
+      if (size > 1) std::fill_n(to + offset, size, *groups);
+      ++groups;
+    }
+  }
+
+  Vector results(const uint8_t* /*seen*/) override {
+    const Vector elements = concatenate(std::exchange(parts_, {}));
+    if (group_count_ == 1) return Vector::list({1, {0, count_}}, elements);
+    return lists_by_group(elements, groups_, group_count_);
+  }
+
+  std::vector<Vector> parts_;
+  Array<uint32_t> groups_{0};  ///< Of each element, once there are several.
+  uint32_t count_ = 0;
+  uint32_t group_count_ = 0;
+};
+
+/// A group's first marks are logged. Only a group with many gets registers of its own.
+class SketchAccumulator final : public Accumulator {
+  static constexpr uint32_t kMostLogged = 256;
+
+  void update(const Vector& input, const uint32_t* groups, uint32_t group_count) override {
+    states_.resize(group_count, 0);
+    const Vector elements = with_width(flatten(elements_of(input)), Physical::kInt32);
+    for (uint32_t row = 0; row < input.size(); ++row) {
+      if (input.is_null(row)) continue;
+      const auto [offset, size] = entries_of(input)[row];
+      const std::span marks(elements.data<int32_t>() + offset, size);
+      uint32_t& state = states_[groups[row]];
+      if (state + size <= kMostLogged) {
+        state += size;
+        for (const int32_t mark : marks) log(groups[row], mark);
+        continue;
+      }
+      if (state <= kMostLogged) {
+        state = kMostLogged + 1 + registers_.size() / Sketch::kRegisters;
+        registers_.resize(registers_.size() + Sketch::kRegisters, 0);
+      }
+      uint8_t* registers = registers_of(state);
+      for (const int32_t mark : marks) Sketch::update(registers, mark);
+    }
+  }
+
+  Vector results(const uint8_t* /*seen*/) override {
+    for (uint32_t group = 0; group < states_.size(); ++group) {
+      if (states_[group] <= kMostLogged) continue;
+      const uint8_t* registers = registers_of(states_[group]);
+      for (uint32_t i = 0; i < Sketch::kRegisters; ++i) {
+        if (registers[i] != 0) log(group, Sketch::mark(i, registers[i]));
+      }
+    }
+    checked_row_count(marks_.size());
+    return lists_by_group(Vector::view(marks_), groups_, states_.size());
+  }
+
+  void log(uint32_t group, int32_t mark) {
+    const size_t end = marks_.size();
+    marks_.resize(end + 1);
+    groups_.resize(end + 1);
+    marks_[end] = mark;
+    groups_[end] = group;
+  }
+
+  uint8_t* registers_of(uint32_t state) const {
+    return &registers_[size_t{state - kMostLogged - 1} * Sketch::kRegisters];
+  }
+
+  /// The number of a group's logged marks, or above kMostLogged, which registers it has.
+  Array<uint32_t> states_;
+  Array<uint8_t> registers_;
+  Array<int32_t> marks_{0};
+  Array<uint32_t> groups_;
+};
+
+}  // namespace
+
+std::unique_ptr<Accumulator> make_list_accumulator() { return std::make_unique<ListAccumulator>(); }
+
+std::unique_ptr<Accumulator> make_sketch_accumulator() {
+  return std::make_unique<SketchAccumulator>();
+}
+
+}  // namespace swathe
