@@ -11,6 +11,8 @@
 #include "base/error.h"
 #include "base/machine.h"
 #include "base/names.h"
+#include "base/setting_names.h"
+#include "base/time_zone.h"
 
 namespace swathe {
 namespace {
@@ -122,6 +124,17 @@ struct Timeout {
   }
 };
 
+struct ZoneName {
+  static std::string expected() {
+    return "a time zone such as 'Europe/Berlin' or 'UTC', or a number of hours east of UTC";
+  }
+  static std::optional<std::string> parse(std::string_view text) {
+    const ZonePtr zone = Zone::for_setting(text);
+    return zone ? std::optional(zone->name()) : std::nullopt;
+  }
+  static std::string print(const std::string& name) { return name; }
+};
+
 struct Definition {
   std::string_view name;
   /// False if the text is not a value of the setting.
@@ -152,6 +165,7 @@ constexpr Definition kDefinitions[] = {
     define<&Settings::engine, Choice<Engine, kEngines>>("engine"),
     define<&Settings::pin_threads, Choice<Pinning, kPinnings>>("pin_threads"),
     define<&Settings::guard_strategy, Choice<GuardStrategy, kGuardStrategies>>("guard_strategy"),
+    define<&Settings::timezone, ZoneName>("timezone"),
     define<&Settings::integer_division, Switch>("integer_division"),
     define<&Settings::nulls_last, Switch>("nulls_last"),
     define<&Settings::optimizer, Switch>("optimizer"),
@@ -160,23 +174,27 @@ constexpr Definition kDefinitions[] = {
 };
 
 /// Names kept for features that do not exist yet.
-constexpr std::string_view kReserved[] = {"temp_directory", "device",           "gpu_fallback",
-                                          "jit_fallback",   "gpu_memory_limit", "timezone"};
+constexpr std::string_view kReserved[] = {"temp_directory", "device", "gpu_fallback",
+                                          "jit_fallback", "gpu_memory_limit"};
 
 const Definition& find_definition(std::string_view name) {
-  std::vector<std::string> names;
   for (const Definition& definition : kDefinitions) {
     if (same_name(definition.name, name)) return definition;
-    names.emplace_back(definition.name);
   }
   if (std::ranges::count(kReserved, fold_case(name)) > 0) {
     throw SqlError(ErrorCode::kNotSupported, "the setting \"{}\" is not supported yet", name);
   }
   throw SqlError(ErrorCode::kUnknownObject, "no setting named \"{}\"", name)
-      .with_suggestion(closest_name(name, names));
+      .with_suggestion(closest_name(name, setting_names()));
 }
 
 }  // namespace
+
+std::vector<std::string> setting_names() {
+  std::vector<std::string> names;
+  for (const Definition& definition : kDefinitions) names.emplace_back(definition.name);
+  return names;
+}
 
 Settings Settings::for_this_machine() {
   constexpr uint64_t kMebibyte = 1 << 20;

@@ -1,8 +1,9 @@
-// extract, date_part, date_trunc, and year() and its kin.
+// extract and date_part, and year() and its kin.
 #include "functions/arithmetic.h"
-#include "functions/coercion.h"
-#include "functions/registry.h"
+#include "functions/datetime.h"
+#include "functions/rounding.h"
 #include "functions/text_form.h"
+#include "kernel/zoned.h"
 
 namespace swathe {
 namespace {
@@ -13,7 +14,7 @@ constexpr FunctionInfo kExtractInfo{
     .name = "extract",
     .summary =
         "A field of a date, time, timestamp or interval, as a DECIMAL: any that date_trunc takes, "
-        "or dow, isodow, doy, isoyear or epoch.",
+        "or dow, isodow, doy, isoyear, epoch, julian, timezone, timezone_hour or timezone_minute.",
     .example = "extract(doy FROM DATE '2024-03-01')",
     .result = "61"};
 
@@ -22,14 +23,49 @@ constexpr FunctionInfo kDatePartInfo{.name = "date_part",
                                      .example = "date_part('second', TIME '10:20:30.5')",
                                      .result = "30.5"};
 
-constexpr FunctionInfo kShortcuts[] = {
-    {"year", "The year, as a BIGINT.", "year(DATE '2024-05-17')", "2024"},
-    {"quarter", "From 1 to 4.", "quarter(DATE '2024-05-17')", "2"},
-    {"month", "From 1 to 12.", "month(DATE '2024-05-17')", "5"},
-    {"week", "The ISO week, from 1 to 53.", "week(DATE '2024-05-17')", "20"},
-    {"day", "The day of the month.", "day(DATE '2024-05-17')", "17"},
-    {"hour", "From 0 to 23.", "hour(TIMESTAMP '2024-05-17 10:20:30')", "10"},
-    {"minute", "From 0 to 59.", "minute(TIMESTAMP '2024-05-17 10:20:30')", "20"}};
+constexpr FunctionInfo kEpochInfo{.name = "epoch",
+                                  .summary = "The seconds since 1970, as a DOUBLE.",
+                                  .example = "epoch(TIMESTAMP '1970-01-02 00:00:00.5')",
+                                  .result = "86400.5"};
+
+constexpr FunctionInfo kYearWeekInfo{.name = "yearweek",
+                                     .summary = "The ISO year and week in one number.",
+                                     .example = "yearweek(DATE '2024-12-30')",
+                                     .result = "202501"};
+
+struct Shortcut {
+  FunctionInfo info;
+  DateField field;
+  /// The digits of the field's fraction that the whole number takes in.
+  int digits = 0;
+};
+
+constexpr Shortcut kShortcuts[] = {
+    {{"year", "The year, as a BIGINT, like all that follow.", "year(DATE '2024-05-17')", "2024"},
+     kYear},
+    {{"quarter", "From 1 to 4.", "quarter(DATE '2024-05-17')", "2"}, kQuarter},
+    {{"month", "From 1 to 12.", "month(DATE '2024-05-17')", "5"}, kMonth},
+    {{"week", "The ISO week, from 1 to 53.", "week(DATE '2024-05-17')", "20"}, kWeek},
+    {{"isoyear", "The year of the ISO week.", "isoyear(DATE '2024-12-30')", "2025"}, kIsoYear},
+    {{"day", "The day of the month.", "day(DATE '2024-05-17')", "17"}, kDay},
+    {{"dayofweek", "From 0 for Sunday to 6.", "dayofweek(DATE '2024-05-19')", "0"}, kDayOfWeek},
+    {{"isodow", "From 1 for Monday to 7.", "isodow(DATE '2024-05-19')", "7"}, kIsoDayOfWeek},
+    {{"dayofyear", "From 1 to 366.", "dayofyear(DATE '2024-05-17')", "138"}, kDayOfYear},
+    {{"decade", "The year, divided by ten.", "decade(DATE '2024-05-17')", "202"}, kDecade},
+    {{"century", "The first began in AD 1.", "century(DATE '2000-05-17')", "20"}, kCentury},
+    {{"millennium", "Likewise.", "millennium(DATE '2024-05-17')", "3"}, kMillennium},
+    {{"hour", "From 0 to 23.", "hour(TIMESTAMP '2024-05-17 10:20:30')", "10"}, kHour},
+    {{"minute", "From 0 to 59.", "minute(TIMESTAMP '2024-05-17 10:20:30')", "20"}, kMinute},
+    {{"second", "The whole seconds.", "second(TIME '10:20:30.75')", "30"}, kSecond},
+    {{"millisecond", "Since the minute began.", "millisecond(TIME '10:20:30.75')", "30750"},
+     kSecond,
+     3},
+    {{"microsecond", "Likewise.", "microsecond(TIME '10:20:30.75')", "30750000"}, kSecond, 6},
+    {{"epoch_ms", "The milliseconds since 1970.", "epoch_ms(DATE '1970-01-02')", "86400000"},
+     kEpoch,
+     3},
+    {{"epoch_us", "The microseconds.", "epoch_us(TIME '00:00:01')", "1000000"}, kEpoch, 6},
+    {{"epoch_ns", "The nanoseconds.", "epoch_ns(TIME '00:00:01')", "1000000000"}, kEpoch, 9}};
 
 /// The values of a field that comes round again, or nothing for one that only grows.
 constexpr std::optional<Range> cycle_of(DateField field, Int128 per_second) {
@@ -74,7 +110,18 @@ Kernel extract_kernel_among(DateField field, const Type& type) {
   return make(type);
 }
 
-/// Nothing if values of this type have no such field.
+Kernel julian_kernel(const Type& type) {
+  if (type.id() == TypeId::kDate) {
+    Kernel kernel = minus_kernel();
+    kernel.constants = {kFirstDay};
+    return kernel;
+  }
+  return {{kLoop<JulianDay, Int128(int64_t, int64_t)>},
+          rising_outcome<JulianDay, Int128, int64_t, int64_t>,
+          {ticks_per_second(type)}};
+}
+
+/// Nothing if values of this type have no such field. It takes no notice of zones.
 std::optional<Kernel> field_kernel(DateField field, const Type& type) {
   if (field == kMillisecond || field == kMicrosecond) field = kSecond;
   const Int128 code = static_cast<int>(field), per_second = ticks_per_second(type);
@@ -92,7 +139,8 @@ std::optional<Kernel> field_kernel(DateField field, const Type& type) {
                   always_within(*cycle_of(field, per_second)),
                   {code, per_second}};
   }
-  if (type.id() == TypeId::kDate && is_clock_field(field)) return std::nullopt;
+  if (field >= kZone || (type.id() == TypeId::kDate && is_clock_field(field))) return std::nullopt;
+  if (field == kJulian) return julian_kernel(type);
   return extract_kernel_among<kMillennium, kCentury, kDecade, kYear, kQuarter, kMonth, kWeek, kDay,
                               kHour, kMinute, kSecond, kDayOfWeek, kIsoDayOfWeek, kDayOfYear,
                               kIsoYear>(field, type);
@@ -102,6 +150,7 @@ Type field_type(DateField field, const Type& type) {
   const int scale = type.id() == TypeId::kInterval ? 6 : type.scale();
   switch (field) {
     case kEpoch: return Type::decimal(24, scale);
+    case kJulian: return Type::decimal(30, is_timestamp(type) ? JulianDay::kScale : 0);
     case kSecond: return Type::decimal(12, scale);
     case kMillisecond: return Type::decimal(12, std::max(scale - 3, 0));
     case kMicrosecond: return Type::decimal(12, std::max(scale - 6, 0));
@@ -110,109 +159,89 @@ Type field_type(DateField field, const Type& type) {
 }
 
 bool has_fields(const Type& type) {
-  return (type.id() >= TypeId::kDate && type.id() <= TypeId::kTimestampTz) ||
-         type.id() == TypeId::kInterval;
+  return has_date(type) || type.id() == TypeId::kTime || type.id() == TypeId::kInterval;
 }
 
-FunctionPtr make_extract(DateField field, const Type& type, std::string name, Type result) {
+/// The field of a finite value, as a `result` that has the scale of field_type(). Null if values of
+/// this type have no such field.
+FunctionPtr make_field(DateField field, const Type& type, const Type& result, const ZonePtr& zone) {
+  if (is_zoned(type) && field >= kZone) {
+    const Range& offsets = zone->offsets();
+    return make_part(
+        {type}, result,
+        {{kLoop<ExtractOffset, int32_t(int64_t, int8_t, int64_t, const ZoneTable*)>},
+         always_within(offsets.unite({-167, 167})),
+         {static_cast<int>(field), ticks_per_second(type), as_constant(&zone->table())}},
+        4, zone);
+  }
   std::optional<Kernel> kernel = field_kernel(field, type);
   if (!kernel) return nullptr;
-  return make_function(
-      {.name = std::move(name), .parameters = {type}, .result = std::move(result), .cost = 4},
-      std::move(*kernel));
+  const bool is_local = is_zoned(type) && field != kEpoch && !zone->is_utc();
+  return compose(make_part({type}, result, std::move(*kernel), 4),
+                 {is_local ? to_local(type, zone) : nullptr});
 }
 
 /// Dates also have the fields of their midnight here.
-FunctionPtr make_date_part(DateField field, const Type& type) {
-  if (type.id() == TypeId::kDate && is_clock_field(field)) {
-    return make_function({.parameters = {type}, .result = TypeId::kInteger}, scale_up_kernel(0));
-  }
-  return make_extract(field, type, "", field_type(field, type));
+FunctionPtr make_any_field(DateField field, const Type& type, const Type& result,
+                           const ZonePtr& zone) {
+  if (type.id() == TypeId::kDate && is_clock_field(field))
+    return make_part({type}, result, scale_up_kernel(0));
+  return make_field(field, type, result, zone);
 }
 
-FunctionPtr make_date_trunc(DateField field, const Type& type) {
-  if (field > kMicrosecond) return nullptr;
-  return make_function({.parameters = {type}, .result = type},
-                       {{kLoop<DateTrunc, int64_t(int64_t, int8_t, int64_t)>},
-                        rising_outcome<DateTrunc, int64_t, int64_t, int8_t, int64_t>,
-                        {static_cast<int>(field), ticks_per_second(type)}});
-}
-
-/// `f(field, x)`: the field's name picks a function of x, whose result is cast to this one's.
-class ByField final : public ScalarFunction {
- public:
-  using Maker = FunctionPtr (*)(DateField, const Type&);
-
-  ByField(const FunctionInfo& info, const Type& type, Type result, Maker maker)
-      : ScalarFunction({.name = info.name,
-                        .parameters = {TypeId::kText, type},
-                        .result = std::move(result),
-                        .cost = kDivisionCost}),
-        maker_(maker) {}
-
-  Vector apply(std::span<const Vector> arguments, uint32_t size,
-               std::vector<RowFault>& faults) const override {
-    const FunctionPtr function =
-        arguments[0].is_constant() ? pick(arguments[0].value(TypeId::kText, 0)) : nullptr;
-    if (!function) return apply_by_rows(*this, arguments, size, faults);
-    const Vector field = function->apply(arguments.subspan(1), size, faults);
-    return cast_after(*function)->apply({&field, 1}, size, faults);
-  }
-
-  Fault apply_row(std::span<const Value> arguments, Value& result) const override {
-    result = Value::null(signature().result);
-    if (std::ranges::any_of(arguments, &Value::is_null)) return Fault::kNone;
-    const FunctionPtr function = pick(arguments[0]);
-    Value field;
-    const Fault fault =
-        function ? function->apply_row(arguments.subspan(1), field) : Fault::kInvalidArgument;
-    return fault != Fault::kNone ? fault : cast_after(*function)->apply_row({&field, 1}, result);
-  }
-
-  bool can_fail(std::span<const Bounds> arguments) const override {
-    const FunctionPtr function = arguments[0].constant ? pick(*arguments[0].constant) : nullptr;
-    return !function || function->can_fail(arguments.subspan(1));
-  }
-
-  Range result_range(std::span<const Bounds> arguments) const override {
-    const FunctionPtr function = arguments[0].constant ? pick(*arguments[0].constant) : nullptr;
-    const Type& result = signature().result;
-    return function && function->signature().result == result
-               ? function->result_range(arguments.subspan(1))
-               : result.range();
-  }
-
- private:
-  FunctionPtr pick(const Value& name) const {
-    const std::optional<DateField> field =
-        name.is_null() ? std::nullopt : parse_date_field(name.as_text());
-    return field ? maker_(*field, signature().parameters[1]) : nullptr;
-  }
-
-  FunctionPtr cast_after(const ScalarFunction& function) const {
-    return resolve_cast(function.signature().result, signature().result, CastContext::kExplicit);
-  }
-
-  Maker maker_;
-};
-
-bool names_a_field(const Call& call) {
-  return call.size() == 2 && common_type_of(call.types.first(1)) == TypeId::kText;
+FunctionPtr make_date_part(DateField field, const Type& type, const ZonePtr& zone) {
+  const Type exact = field_type(field, type);
+  const FunctionPtr function = make_any_field(field, type, exact, zone);
+  if (!function) return nullptr;
+  const bool only_grows = field <= kYear || (field >= kIsoYear && field <= kJulian);
+  return on_finite(
+      compose(resolve_cast(exact, TypeId::kDouble, CastContext::kExplicit), {function}),
+      only_grows ? AtInfinity::kInfiniteDouble : AtInfinity::kNull);
 }
 
 FunctionPtr resolve_date_part(const Call& call) {
-  if (!names_a_field(call)) return nullptr;
+  if (call.size() != 2) return nullptr;
   const Type type = is_unknown(call.types[1]) ? TypeId::kTimestamp : call.types[1];
-  return has_fields(type)
-             ? std::make_shared<ByField>(kDatePartInfo, type, TypeId::kDouble, make_date_part)
-             : nullptr;
+  if (!has_fields(type) || !takes(call, {TypeId::kText, type})) return nullptr;
+  const auto choose = [type, zone = session_zone()](std::string_view name) -> Choice {
+    const std::optional<DateField> field = parse_date_field(name);
+    if (!field) return Fault::kInvalidArgument;
+    const FunctionPtr function = make_date_part(*field, type, zone);
+    return function ? Choice(function) : Fault::kUnsupportedUnit;
+  };
+  return choose_by_text({.name = kDatePartInfo.name,
+                         .parameters = {TypeId::kText, type},
+                         .result = TypeId::kDouble,
+                         .cost = kDivisionCost,
+                         .makes_nulls = true},
+                        0, call.literal(0), choose);
 }
 
-FunctionPtr resolve_date_trunc(const Call& call) {
-  const std::optional<Type> type =
-      names_a_field(call) ? common_type(call.types[1], TypeId::kTimestamp) : std::nullopt;
-  return type ? std::make_shared<ByField>(DateTrunc::kInfo, *type, *type, make_date_trunc)
-              : nullptr;
+FunctionPtr make_shortcut(const Shortcut& shortcut, const Type& type) {
+  const Type whole = TypeId::kBigInt, exact = field_type(shortcut.field, type);
+  const int gained = shortcut.digits - exact.scale();
+  const FunctionPtr field =
+      make_any_field(shortcut.field, type, gained == 0 ? whole : exact, session_zone());
+  if (!field || gained == 0) return field;
+  return compose(make_part({exact}, whole,
+                           gained > 0 ? scale_up_kernel(power_of_ten(gained))
+                                      : rounding_kernel<DivideTowardsZero>(power_of_ten(-gained))),
+                 {field});
+}
+
+/// Adds a function of one argument, which `make` resolves for the types that have fields.
+void add_unary(Registry& registry, const FunctionInfo& info,
+               std::function<FunctionPtr(const Type&)> make) {
+  registry.add(info, [&info, make = std::move(make)](const Call& call) {
+    const bool fits = call.size() == 1 && has_fields(call.types[0]);
+    return fits ? named(info.name, on_finite(make(call.types[0]))) : nullptr;
+  });
+}
+
+void add_on_dates(Registry& registry, const FunctionInfo& info, const FunctionPtr& of_date) {
+  add_unary(registry, info, [of_date](const Type& type) {
+    return has_date(type) ? compose(of_date, {to_local_date(type, session_zone())}) : nullptr;
+  });
 }
 
 }  // namespace
@@ -226,24 +255,34 @@ FunctionPtr resolve_extract(std::string_view field_name, const Type& given, Span
   const std::optional<DateField> field = parse_date_field(field_name);
   if (!field)
     throw SqlError(ErrorCode::kInvalidArgument, span, "there is no field \"{}\"", field_name);
-  FunctionPtr function =
-      make_extract(*field, type, fmt::format("extract_{}", field_name), field_type(*field, type));
+  const FunctionPtr function = make_field(*field, type, field_type(*field, type), session_zone());
   if (!function)
     throw SqlError(ErrorCode::kNotSupported, span, "{} has no field \"{}\"", type.to_string(),
                    field_name);
-  return function;
+  return named(fmt::format("extract_{}", field_name), on_finite(function));
 }
 
 void add_date_fields(Registry& registry) {
-  registry.add(DateTrunc::kInfo, resolve_date_trunc);
   registry.document(kExtractInfo);
   registry.add(kDatePartInfo, resolve_date_part);
-  for (const FunctionInfo& info : kShortcuts) {
-    registry.add(info, [&info](const Call& call) -> FunctionPtr {
-      if (call.size() != 1 || !has_fields(call.types[0])) return nullptr;
-      return make_extract(*parse_date_field(info.name), call.types[0], info.name, TypeId::kBigInt);
-    });
+  add_unary(registry, kEpochInfo,
+            [](const Type& type) { return make_date_part(kEpoch, type, session_zone()); });
+  add_on_dates(
+      registry, LastDay::kInfo,
+      make_part({TypeId::kDate}, TypeId::kDate,
+                {{kLoop<LastDay, int32_t(int32_t)>}, rising_outcome<LastDay, int32_t, int32_t>},
+                4));
+  for (const Shortcut& shortcut : kShortcuts) {
+    add_unary(registry, shortcut.info,
+              [&shortcut](const Type& type) { return make_shortcut(shortcut, type); });
   }
+  add_on_dates(
+      registry, kYearWeekInfo,
+      make_part({TypeId::kDate}, TypeId::kBigInt, {{kLoop<YearAndWeek, int64_t(int32_t)>}}, 4));
+  registry.add_alias("datepart", kDatePartInfo.name);
+  registry.add_alias("dayofmonth", "day");
+  registry.add_alias("weekday", "dayofweek");
+  registry.add_alias("weekofyear", "week");
 }
 
 }  // namespace swathe

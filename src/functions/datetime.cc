@@ -1,25 +1,86 @@
-// Arithmetic on dates, times, timestamps and intervals. TIMESTAMPTZ counts its days in UTC.
-#include "kernel/datetime.h"
+// Arithmetic on dates, times, timestamps and intervals.
+#include "functions/datetime.h"
 
 #include "functions/arithmetic.h"
-#include "functions/coercion.h"
-#include "functions/registry.h"
+#include "kernel/zoned.h"
 
 namespace swathe {
 namespace {
 
-/// A month moves a timestamp by 28 to 31 days.
-template <int kSign>
-Outcome shift_outcome(std::span<const Bounds> in) {
-  if (!in[1].constant) return {Range::of<int64_t>(), true};
-  const Interval by = in[1].constant->as_interval();
-  const auto ticks = [&](int64_t month) {
-    return kSign * (Int128{by.months * month + by.days} * kMicrosPerDay + by.micros) *
-           (in[2].range.min / kMicrosPerSecond);
+constexpr FunctionInfo kDateAddInfo{.name = "date_add",
+                                    .summary = "The same as `+`, for a date or time.",
+                                    .example = "date_add(DATE '2024-01-31', INTERVAL '1 day')",
+                                    .result = "2024-02-01 00:00:00"};
+
+/// A month moves a timestamp by 28 to 31 days. In a zone, both the months and the days go through
+/// local time, and may each come back at another offset.
+OutcomeRule shift_rule(const Type& type, int sign, const Range& offsets = {0, 0}) {
+  return [=](std::span<const Bounds> in) {
+    if (!in[1].constant) return anything_of(type);
+    const Interval by = in[1].constant->as_interval();
+    const Int128 rate = ticks_per_second(type), per_micro = rate / kMicrosPerSecond;
+    const auto ticks = [&](int64_t month) {
+      return sign * (Int128{by.months * month + by.days} * kMicrosPerDay + by.micros) * per_micro;
+    };
+    const auto [least, most] = std::minmax({ticks(28), ticks(31)});
+    const Int128 slack = 2 * (offsets.max - offsets.min) * rate;
+    const Range range{in[0].range.min + least - slack, in[0].range.max + most + slack};
+    const int64_t days = 31 * std::abs(int64_t{by.months}) + std::abs(int64_t{by.days});
+    const Int128 detour = offsets == Range{0, 0} ? 0 : (days + 35) * rate * kSecondsPerDay;
+    const Range visited = range.unite({in[0].range.min - detour, in[0].range.max + detour});
+    return valid_range(type).contains(visited) ? Outcome{range} : anything_of(type);
   };
-  const auto [least, most] = std::minmax({ticks(28), ticks(31)});
-  const Range range{in[0].range.min + least, in[0].range.max + most};
-  return {range, !Range::of<int64_t>().contains(range)};
+}
+
+/// Dates move as integers do, unless they may be infinite or leave their range.
+template <int kSign>
+Kernel date_shift_kernel() {
+  Kernel kernel = kSign > 0 ? plus_kernel() : minus_kernel();
+  kernel.loops.back() = kLoop<ShiftDate<kSign>, int32_t(int32_t, int64_t)>;
+  kernel.rule = [integers = kernel.rule](std::span<const Bounds> in) {
+    const Outcome outcome = integers(in);
+    const bool is_plain = valid_range(TypeId::kDate).contains(outcome.range.unite(in[0].range));
+    return is_plain ? outcome : anything_of(TypeId::kDate);
+  };
+  return kernel;
+}
+
+Kernel date_difference_kernel() {
+  Kernel kernel = minus_kernel();
+  kernel.loops.back() = kLoop<DateDifference, int64_t(int32_t, int32_t)>;
+  kernel.rule = [](std::span<const Bounds> in) {
+    const bool is_plain = valid_range(TypeId::kDate).contains(in[0].range.unite(in[1].range));
+    return Outcome{minus_outcome(in).range, !is_plain};
+  };
+  return kernel;
+}
+
+/// Only where the session's zone makes a difference.
+template <int kSign>
+FunctionPtr resolve_shift_in_zone(const Call& call) {
+  if (call.size() != 2) return nullptr;
+  const bool swapped = kSign > 0 && is_zoned(call.types[1]);
+  const Type &type = call.types[swapped], &by = call.types[!swapped];
+  // As in PostgreSQL, a literal that is taken from a timestamp is another timestamp.
+  const bool by_interval = by.id() == TypeId::kInterval || (kSign > 0 && is_unknown(by));
+  const ZonePtr zone = session_zone();
+  if (!is_zoned(type) || !by_interval || zone->is_utc()) return nullptr;
+  std::vector<Type> parameters = {type, TypeId::kInterval};
+  if (swapped) std::swap(parameters[0], parameters[1]);
+  return named(
+      kSign > 0 ? Plus::kInfo.name : Minus::kInfo.name,
+      make_part(std::move(parameters), type,
+                {{kLoop<ShiftInZone<kSign>, int64_t(int64_t, Interval, int64_t, const ZoneTable*)>},
+                 shift_rule(type, kSign, zone->offsets()),
+                 {ticks_per_second(type), as_constant(&zone->table())},
+                 swapped},
+                2 * kTextCost, zone));
+}
+
+FunctionPtr resolve_date_add(const Call& call) {
+  if (call.size() != 2 || (!has_date(call.types[0]) && call.types[0].id() != TypeId::kTime))
+    return nullptr;
+  return Registry::instance().find(Plus::kInfo.name, call);
 }
 
 /// Adds the kernel with its arguments in either order.
@@ -39,11 +100,14 @@ void add_timestamp_arithmetic(Registry& registry, const Type& type) {
   const Type interval = TypeId::kInterval;
   const std::vector<Int128> rate = {ticks_per_second(type)};
   add_commutative(registry, TimestampPlusInterval::kInfo, type, interval, type,
-                  {{kShiftLoop<TimestampPlusInterval>}, shift_outcome<1>, rate}, kTextCost);
+                  {{kShiftLoop<TimestampPlusInterval>}, shift_rule(type, 1), rate}, kTextCost);
   registry.add(TimestampMinusInterval::kInfo, {type, interval}, type,
-               {{kShiftLoop<TimestampMinusInterval>}, shift_outcome<-1>, rate}, kTextCost);
+               {{kShiftLoop<TimestampMinusInterval>}, shift_rule(type, -1), rate}, kTextCost);
+  const auto of_finite = [valid = valid_range(type)](std::span<const Bounds> in) {
+    return Outcome{{}, !valid.contains(in[0].range.unite(in[1].range))};
+  };
   registry.add(TimestampDifference::kInfo, {type, type}, interval,
-               {{kDifferenceLoop<TimestampDifference>}, nullptr, rate}, kDivisionCost);
+               {{kDifferenceLoop<TimestampDifference>}, of_finite, rate}, kDivisionCost);
 }
 
 void add_time_arithmetic(Registry& registry, const Type& time, const Type& timestamp) {
@@ -62,12 +126,27 @@ void add_time_arithmetic(Registry& registry, const Type& time, const Type& times
 
 }  // namespace
 
+bool takes(const Call& call, const std::vector<Type>& parameters) {
+  return std::ranges::equal(call.types, parameters, [](const Type& from, const Type& to) {
+    return cast_context(from, to) == CastContext::kImplicit;
+  });
+}
+
+std::optional<Type> timestamp_type_of(std::span<const Type> types, TypeId usual) {
+  if (std::ranges::all_of(types, is_unknown)) return usual;
+  const std::optional<Type> common = common_type_of(types);
+  if (!common || !has_date(*common)) return std::nullopt;
+  return is_timestamp(*common) ? *common : usual;
+}
+
 void add_datetime(Registry& registry) {
   registry.begin_topic("Dates and times");
   const Type date = TypeId::kDate, days = TypeId::kBigInt, interval = TypeId::kInterval;
-  add_commutative(registry, Plus::kInfo, date, days, date, plus_kernel(), 1);
-  registry.add(Minus::kInfo, {date, days}, date, minus_kernel());
-  registry.add(Minus::kInfo, {date, date}, TypeId::kInteger, minus_kernel());
+  add_commutative(registry, Plus::kInfo, date, days, date, date_shift_kernel<1>(), 1);
+  registry.add(Minus::kInfo, {date, days}, date, date_shift_kernel<-1>());
+  registry.add(Minus::kInfo, {date, date}, TypeId::kInteger, date_difference_kernel());
+  registry.add(TimestampPlusInterval::kInfo, resolve_shift_in_zone<1>);
+  registry.add(TimestampMinusInterval::kInfo, resolve_shift_in_zone<-1>);
   for (const TypeId id : {TypeId::kTimestamp, TypeId::kTimestampTz})
     add_timestamp_arithmetic(registry, id);
   for (const TypeId id : {TypeId::kTimestamp, TypeId::kTimestampTz})
@@ -82,8 +161,14 @@ void add_datetime(Registry& registry) {
   add_commutative(registry, MultiplyInterval::kInfo, interval, TypeId::kDouble, interval,
                   {{kLoop<MultiplyInterval, Interval(Interval, double)>}}, kLibraryCost);
   registry.add<DivideInterval, Interval(Interval, double)>(kLibraryCost);
-  registry.add(MakeDate::kInfo, {days, days, days}, date,
-               {{kLoop<MakeDate, int32_t(int64_t, int64_t, int64_t)>}}, kTextCost);
+  registry.add(kDateAddInfo, resolve_date_add);
+  registry.add<JustifyHours, Interval(Interval)>(kDivisionCost);
+  registry.add<JustifyDays, Interval(Interval)>(kDivisionCost);
+  registry.add<JustifyInterval, Interval(Interval)>(kDivisionCost);
+  for (const auto add : {add_clock, add_date_construction, add_zone, add_infinity, add_date_trunc,
+                         add_date_distance, add_date_periods, add_date_formats}) {
+    add(registry);
+  }
 }
 
 }  // namespace swathe

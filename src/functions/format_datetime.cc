@@ -1,51 +1,72 @@
 // Writes dates, times and intervals as text.
 #include <fmt/format.h>
 
+#include "base/session_clock.h"
+#include "base/time_zone.h"
+#include "functions/digits.h"
 #include "functions/text_form.h"
 
 namespace swathe {
 namespace {
 
-void append_padded(std::string& text, uint64_t number, size_t width) {
-  const fmt::format_int digits(number);
-  for (size_t i = digits.size(); i < width; ++i) text += '0';
-  text.append(digits.data(), digits.size());
+/// Room for any date and time.
+using Buffer = char[80];
+
+char* write_clock(char* out, uint64_t ticks, uint64_t per_second) {
+  const bool in_micros = per_second == kMicrosPerSecond;
+  const uint64_t seconds = in_micros ? ticks / kMicrosPerSecond : ticks / (1000 * kMicrosPerSecond);
+  out = write_digits(out, seconds / 3600, 2), *out++ = ':';
+  out = write_digits(out, seconds / 60 % 60, 2), *out++ = ':';
+  out = write_digits(out, seconds % 60, 2);
+  if (ticks == seconds * per_second) return out;
+  *out++ = '.';
+  out = write_digits(out, ticks - seconds * per_second, in_micros ? 6 : 9);
+  while (out[-1] == '0') --out;
+  return out;
+}
+
+char* write_day(char* out, const CivilDate& date) {
+  out = write_digits(out, date.year > 0 ? date.year : 1 - date.year, 4), *out++ = '-';
+  out = write_digits(out, date.month, 2), *out++ = '-';
+  return write_digits(out, date.day, 2);
+}
+
+char* write_era(char* out, const CivilDate& date) {
+  return date.year > 0 ? out : std::copy_n(" BC", 3, out);
 }
 
 std::string format_clock(uint64_t ticks, uint64_t per_second) {
-  const uint64_t seconds = ticks / per_second;
-  std::string text;
-  append_padded(text, seconds / 3600, 2);
-  append_padded(text += ':', seconds / 60 % 60, 2);
-  append_padded(text += ':', seconds % 60, 2);
-  if (ticks % per_second == 0) return text;
-  append_padded(text += '.', ticks % per_second, per_second == kMicrosPerSecond ? 6 : 9);
-  text.resize(text.find_last_not_of('0') + 1);
-  return text;
+  Buffer text;
+  return {text, write_clock(text, ticks, per_second)};
 }
 
-/// `time` goes between the day and the era.
-std::string format_day(int32_t days, std::string_view time) {
-  const auto [year, month, day] = civil_from_days(days);
-  std::string text;
-  append_padded(text, year > 0 ? year : 1 - year, 4);
-  append_padded(text += '-', month, 2);
-  append_padded(text += '-', day, 2);
-  if (!time.empty()) text += time;
-  if (year <= 0) text += " BC";
-  return text;
-}
+const char* format_infinity(int64_t sign) { return sign < 0 ? "-infinity" : "infinity"; }
 
 }  // namespace
 
-std::string format_date(int32_t days) { return format_day(days, ""); }
+std::string format_date(int32_t days) {
+  if (is_infinite_date(days)) return format_infinity(days);
+  const CivilDate date = civil_from_days(days);
+  Buffer text;
+  return {text, write_era(write_day(text, date), date)};
+}
+
 std::string format_time(int64_t ticks, int64_t per_second) {
   return format_clock(ticks, per_second);
 }
 
 std::string format_timestamp(int64_t ticks, int64_t per_second, bool zoned) {
-  const DayAndTime at = split_timestamp(ticks, per_second);
-  return format_day(at.days, ' ' + format_clock(at.ticks, per_second) + (zoned ? "+00" : ""));
+  if (is_infinite_timestamp(ticks, per_second)) return format_infinity(ticks);
+  const int32_t offset =
+      zoned ? SessionClock::current().zone->table().offset_at(whole_seconds(ticks, per_second)) : 0;
+  const DayAndTime at = split_at_offset(ticks, offset, per_second);
+  const CivilDate date = civil_from_days(at.days);
+  Buffer text;
+  char* out = write_day(text, date);
+  *out++ = ' ';
+  out = write_clock(out, at.ticks, per_second);
+  if (zoned) out = std::ranges::copy(format_offset(offset), out).out;
+  return {text, write_era(out, date)};
 }
 
 std::string format_interval(const Interval& x) {

@@ -32,14 +32,18 @@ class IntervalSum {
  public:
   /// False if the field is not a unit, or has been given before.
   bool add(const Amount& amount, DateField unit) {
-    if (unit > kMicrosecond || (seen_ >> int(unit) & 1)) return false;
+    if (unit > kMicrosecond || has(unit)) return false;
     seen_ |= 1 << int(unit);
     static constexpr int64_t kLengths[] = {12'000, 1200,          120,        12,        3,    1, 7,
                                            1,      3'600'000'000, 60'000'000, 1'000'000, 1000, 1};
     const int64_t length = amount.sign * kLengths[int(unit)];
     const double fraction = amount.fraction * double(length);
     in_range_ = in_range_ && amount.whole < int64_t{1'000'000'000'000'000'000};
-    (unit <= kMonth ? months_ : unit <= kDay ? days_ : micros_) += Int128{amount.whole} * length;
+    if (unit < kMonth) {
+      years_in_months_ += Int128{amount.whole} * length;
+    } else {
+      (unit == kMonth ? months_ : unit <= kDay ? days_ : micros_) += Int128{amount.whole} * length;
+    }
     if (unit < kMonth) {
       months_ += std::llrint(fraction);
     } else if (unit <= kDay) {
@@ -53,10 +57,13 @@ class IntervalSum {
   }
 
   /// The rest of `hours:minutes[:seconds]` or `minutes:seconds.fraction`, after the first colon.
-  bool add_clock(const Amount& first, TextReader& reader) {
+  bool add_clock(const Amount& first, TextReader& reader, bool prefers_minutes) {
     const std::optional<Amount> second = read_subordinate(first, reader, 60);
     if (!second) return false;
-    if (second->fraction != 0) return add(first, kMinute) && add(*second, kSecond);
+    if (second->fraction != 0 || (prefers_minutes && reader.peek() != ':')) {
+      in_range_ = in_range_ && first.whole < 60;
+      return add(first, kMinute) && add(*second, kSecond);
+    }
     const std::optional<Amount> third =
         reader.take(":") ? read_subordinate(first, reader, 61) : Amount{};
     return third && add(first, kHour) && add(*second, kMinute) && add(*third, kSecond);
@@ -68,14 +75,19 @@ class IntervalSum {
     return months && add(years, kYear) && add(*months, kMonth);
   }
 
-  void negate() { months_ = -months_, days_ = -days_, micros_ = -micros_; }
+  bool has(DateField unit) const { return seen_ >> int(unit) & 1; }
+  void negate() { sign_ = -1; }
 
   Fault finish(Interval& out) const {
     if (seen_ == 0) return Fault::kInvalidDatetime;
-    out = {int32_t(months_), int32_t(days_), int64_t(micros_)};
-    return fault_if(
-        !in_range_ || out.months != months_ || out.days != days_ || out.micros != micros_,
-        Fault::kDatetimeOverflow);
+    const auto fits = [&](Int128 x) { return sign_ * x == int32_t(sign_ * x); };
+    const Int128 months = years_in_months_ + months_;
+    out = {int32_t(sign_ * months), int32_t(sign_ * days_), int64_t(sign_ * micros_)};
+    if (!in_range_ || !fits(years_in_months_ / 12) || !fits(months_) || !fits(days_) ||
+        out.micros != sign_ * micros_) {
+      return Fault::kIntervalOverflow;
+    }
+    return fault_if(!fits(months), Fault::kDatetimeOverflow);
   }
 
  private:
@@ -88,82 +100,118 @@ class IntervalSum {
     return amount;
   }
 
-  Int128 months_ = 0, days_ = 0, micros_ = 0;
+  int sign_ = 1;
+  Int128 years_in_months_ = 0, months_ = 0, days_ = 0, micros_ = 0;
   uint32_t seen_ = 0;
   bool in_range_ = true;
 };
 
-bool read_iso(TextReader& reader, IntervalSum& sum) {
-  for (bool in_time = false; !reader.done();) {
-    in_time = reader.take("T") || in_time;
+/// The date or the time of ISO 8601: `1Y2M3D` or `0001-02-03`, and `4H5M6S` or `04:05:06`.
+bool read_iso_half(TextReader& reader, IntervalSum& sum, bool is_time) {
+  constexpr DateField kUnits[] = {kYear, kMonth, kDay, kWeek, kHour, kMinute, kSecond};
+  const std::string_view letters = is_time ? "HMS" : "YMDW";
+  bool lettered = false;
+  for (size_t place = 0; !reader.done() && (is_time || reader.peek() != 'T'); ++place) {
+    if (place > 0 && !lettered && (place > 2 || !reader.take(is_time ? ":" : "-"))) return false;
     const std::optional<Amount> amount = read_amount(reader);
-    const std::string_view letters = in_time ? "HMS" : "YMWD";
-    const size_t unit = letters.find(reader.peek());
-    constexpr DateField kUnits[] = {kYear, kMonth, kWeek, kDay, kHour, kMinute, kSecond};
-    if (!amount || !reader.take(letters) || !sum.add(*amount, kUnits[unit + (in_time ? 4 : 0)]))
+    const size_t letter = letters.find(reader.peek());
+    if (place == 0) lettered = letter != letters.npos;
+    if (!amount || (lettered && !reader.take(letters)) ||
+        !sum.add(*amount, kUnits[(lettered ? letter : place) + (is_time ? 4 : 0)])) {
       return false;
-  }
-  return true;
-}
-
-bool read_part(TextReader& reader, IntervalSum& sum) {
-  const std::optional<Amount> amount = read_amount(reader);
-  if (!amount) return false;
-  if (reader.take(":")) return sum.add_clock(*amount, reader);
-  if (reader.take("-")) return sum.add_years_and_months(*amount, reader);
-  reader.skip_spaces();
-  const std::string_view word = reader.take_word();
-  // A bare number counts seconds at the end, and days before a time.
-  if (word.empty())
-    return reader.done() ? sum.add(*amount, kSecond)
-                         : reader.rest().find(':') != word.npos && sum.add(*amount, kDay);
-  const std::optional<DateField> unit = parse_date_field(word);
-  return unit && sum.add(*amount, *unit);
-}
-
-bool read_parts(TextReader& reader, IntervalSum& sum) {
-  reader.take("@");
-  for (reader.skip_spaces(); !reader.done(); reader.skip_spaces()) {
-    if (same_name(reader.rest(), "ago")) {
-      sum.negate();
-      return true;
     }
-    if (!read_part(reader, sum)) return false;
-    reader.take(",");
   }
   return true;
 }
+
+bool read_iso(TextReader& reader, IntervalSum& sum) {
+  return read_iso_half(reader, sum, false) &&
+         (!reader.take("T") || read_iso_half(reader, sum, true));
+}
+
+/// Numbers with units, in a type whose fields go from `first` to `last`.
+class PartReader {
+ public:
+  PartReader(TextReader& reader, IntervalSum& sum, DateField first, DateField last)
+      : reader_(reader), sum_(sum), first_(first), last_(last) {}
+
+  bool read_all() {
+    reader_.take("@");
+    for (reader_.skip_spaces(); !reader_.done(); reader_.skip_spaces()) {
+      if (same_name(reader_.rest(), "ago")) {
+        sum_.negate();
+        return true;
+      }
+      if (!read_part()) return false;
+      reader_.take(",");
+    }
+    return true;
+  }
+
+ private:
+  bool read_part() {
+    const std::optional<Amount> amount = read_amount(reader_);
+    if (!amount) return false;
+    if (reader_.take(":"))
+      return sum_.add_clock(*amount, reader_, first_ == kMinute && last_ == kSecond);
+    if (reader_.take("-")) return sum_.add_years_and_months(*amount, reader_);
+    reader_.skip_spaces();
+    const std::string_view word = reader_.take_word();
+    if (word.empty()) return add_bare(*amount);
+    const std::optional<DateField> unit = parse_date_field(word);
+    return unit && sum_.add(*amount, *unit);
+  }
+
+  /// A number without a unit counts the last field at the end, and days before hours.
+  bool add_bare(const Amount& amount) {
+    if (reader_.done()) return sum_.add(amount, last_);
+    return !sum_.has(kHour) && sum_.add(amount, kDay) && read_part() && sum_.has(kHour);
+  }
+
+  TextReader& reader_;
+  IntervalSum& sum_;
+  DateField first_, last_;
+};
 
 }  // namespace
 
-Fault parse_interval(std::string_view text, Interval& out) {
+Fault parse_interval_fields(std::string_view text, DateField first, DateField last, Interval& out) {
   TextReader reader(text);
   IntervalSum sum;
-  return (reader.take("P") ? read_iso(reader, sum) : read_parts(reader, sum))
-             ? sum.finish(out)
-             : Fault::kInvalidDatetime;
+  const bool understood =
+      reader.take("P") ? read_iso(reader, sum) : PartReader(reader, sum, first, last).read_all();
+  return understood ? sum.finish(out) : Fault::kInvalidDatetime;
+}
+
+Fault parse_interval(std::string_view text, Interval& out) {
+  return parse_interval_fields(text, kYear, kSecond, out);
 }
 
 std::optional<DateField> parse_date_field(std::string_view name) {
   // In the order of DateField, with a space on each side of every spelling.
-  static constexpr std::string_view kSpellings[] = {" millennium millennia millenniums mil mils ",
-                                                    " century centuries cent c ",
-                                                    " decade decades dec decs ",
-                                                    " year years yr yrs y ",
-                                                    " quarter quarters qtr ",
-                                                    " month months mon mons ",
-                                                    " week weeks w ",
-                                                    " day days d ",
-                                                    " hour hours hr hrs h ",
-                                                    " minute minutes min mins m ",
-                                                    " second seconds sec secs s ",
-                                                    " millisecond milliseconds msec msecs ms ",
-                                                    " microsecond microseconds usec usecs us ",
-                                                    " dow ",
-                                                    " isodow ",
-                                                    " doy ",
-                                                    " isoyear ",
-                                                    " epoch "};
+  static constexpr std::string_view kSpellings[] = {
+      " millennium millennia millenniums mil mils ",
+      " century centuries cent c ",
+      " decade decades dec decs ",
+      " year years yr yrs y ",
+      " quarter quarters qtr ",
+      " month months mon mons ",
+      " week weeks w weekofyear ",
+      " day days d dayofmonth ",
+      " hour hours hr hrs h ",
+      " minute minutes min mins m ",
+      " second seconds sec secs s ",
+      " millisecond milliseconds msec msecs msecond mseconds millisecon ms ",
+      " microsecond microseconds usec usecs usecond useconds microsecon us ",
+      " dow dayofweek weekday ",
+      " isodow ",
+      " doy dayofyear ",
+      " isoyear ",
+      " epoch ",
+      " julian j jd ",
+      " timezone ",
+      " timezone_hour ",
+      " timezone_minute "};
   if (name.find(' ') != name.npos) return std::nullopt;
   const std::string wanted = ' ' + fold_case(name) + ' ';
   for (size_t i = 0; i < std::size(kSpellings); ++i) {

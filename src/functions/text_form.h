@@ -1,6 +1,7 @@
 // Values to and from their text, as PostgreSQL writes and reads it.
 //
 // Parsers allow spaces around the value. Times and timestamps count `per_second` ticks a second.
+// Zones, and words such as 'today', go by the thread's SessionClock.
 #pragma once
 
 #include <optional>
@@ -30,9 +31,13 @@ Fault parse_floating(std::string_view text, double& out);
 Fault parse_bytes(std::string_view text, std::string& out);
 Fault parse_date(std::string_view text, int32_t& out);
 Fault parse_time(std::string_view text, int64_t per_second, int64_t& out);
-/// An offset from UTC counts only if `zoned`.
+/// A zone or an offset from UTC counts only if `zoned`.
 Fault parse_timestamp(std::string_view text, int64_t per_second, bool zoned, int64_t& out);
 Fault parse_interval(std::string_view text, Interval& out);
+/// For a type such as INTERVAL DAY TO MINUTE, whose last field is the unit of a bare number.
+Fault parse_interval_fields(std::string_view text, DateField first, DateField last, Interval& out);
+/// Such as +05:30, into seconds east of UTC.
+Fault parse_offset(std::string_view text, int32_t& out);
 
 /// The name of a field or a unit, in any letter case, singular, plural or cut short.
 std::optional<DateField> parse_date_field(std::string_view name);

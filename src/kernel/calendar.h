@@ -1,6 +1,8 @@
 // The proleptic Gregorian calendar. Days count from 1970-01-01, and year 0 is 1 BC.
 //
 // Times and timestamps count ticks, of which a million or a thousand million make a second.
+// Dates and microsecond timestamps have infinities, at the ends of their integers. Nanoseconds have
+// none, since files use every value.
 #pragma once
 
 #include "kernel/interval.h"
@@ -10,6 +12,39 @@ namespace swathe {
 
 inline constexpr int64_t kMicrosPerSecond = 1'000'000;
 inline constexpr int64_t kSecondsPerDay = 86'400;
+
+/// 4714-11-24 BC, where Julian days start, and 5874897-12-31. A file may hold dates beyond these,
+/// but no function makes one.
+inline constexpr int32_t kFirstDay = -2'440'588, kLastDay = 2'145'042'905;
+
+/// 2000-01-01, which PostgreSQL counts from, and so rounds away from.
+inline constexpr int32_t kDayOf2000 = 10'957;
+
+template <SignedInteger T>
+SWATHE_KERNEL T infinity_like(int64_t sign) {
+  return sign < 0 ? -kMax<T> : kMax<T>;
+}
+
+SWATHE_KERNEL bool is_infinite_date(int32_t days) {
+  return days == kMax<int32_t> || days <= -kMax<int32_t>;
+}
+
+SWATHE_KERNEL bool is_infinite_timestamp(int64_t ticks, int64_t per_second) {
+  return __builtin_expect(ticks == kMax<int64_t> || ticks <= -kMax<int64_t>, 0) &&
+         per_second == kMicrosPerSecond;
+}
+
+SWATHE_KERNEL Fault checked_date(Int128 days, int32_t& out) {
+  out = int32_t(days);
+  return fault_if(days < kFirstDay || days > kLastDay, Fault::kDatetimeOverflow);
+}
+
+SWATHE_KERNEL Fault checked_timestamp(Int128 ticks, int64_t per_second, int64_t& out) {
+  out = int64_t(ticks);
+  const bool in_range =
+      per_second != kMicrosPerSecond || (out >= kFirstDay * kMicrosPerDay && out != kMax<int64_t>);
+  return fault_if(out != ticks || !in_range, Fault::kDatetimeOverflow);
+}
 
 struct CivilDate {
   int32_t year;
@@ -54,10 +89,20 @@ SWATHE_KERNEL int32_t days_in_month(int64_t year, int32_t month) {
 /// Monday is 0.
 SWATHE_KERNEL int32_t weekday(int64_t days) { return int32_t(floor_modulo<int64_t>(days + 3, 7)); }
 
+/// The Monday of an ISO year's first week, which is the week of January 4.
+SWATHE_KERNEL int64_t start_of_iso_year(int64_t year) {
+  const int64_t fourth = days_from_civil(year, 1, 4);
+  return fourth - weekday(fourth);
+}
+
 /// Rounds down. Dividing by a constant is several times quicker than dividing by a variable.
 SWATHE_KERNEL int64_t whole_micros(int64_t ticks, int64_t per_second) {
   return __builtin_expect(per_second == kMicrosPerSecond, 1) ? ticks
                                                              : floor_divide<int64_t>(ticks, 1000);
+}
+
+SWATHE_KERNEL int64_t whole_seconds(int64_t ticks, int64_t per_second) {
+  return floor_divide(whole_micros(ticks, per_second), kMicrosPerSecond);
 }
 
 struct DayAndTime {
@@ -71,10 +116,28 @@ SWATHE_KERNEL DayAndTime split_timestamp(int64_t ticks, int64_t per_second) {
   return {int32_t(days), int64_t(ticks - uint64_t(days) * kSecondsPerDay * per_second)};
 }
 
+/// The same on a clock that is so many seconds ahead, where the ticks might be out of range.
+SWATHE_KERNEL DayAndTime split_at_offset(int64_t ticks, int32_t offset, int64_t per_second) {
+  const DayAndTime at = split_timestamp(ticks, per_second);
+  if (offset == 0) return at;
+  const DayAndTime moved = split_timestamp(at.ticks + offset * per_second, per_second);
+  return {at.days + moved.days, moved.ticks};
+}
+
 SWATHE_KERNEL Fault join_timestamp(int64_t days, Int128 ticks, int64_t per_second, int64_t& out) {
-  const Int128 total = Int128{days} * (kSecondsPerDay * per_second) + ticks;
-  out = int64_t(total);
-  return fault_if(out != total, Fault::kDatetimeOverflow);
+  return checked_timestamp(Int128{days} * (kSecondsPerDay * per_second) + ticks, per_second, out);
+}
+
+/// Counts months from the start of year 0.
+SWATHE_KERNEL int64_t month_number(const CivilDate& date) {
+  return int64_t{date.year} * 12 + date.month - 1;
+}
+
+/// That day of a month so numbered, or else its last.
+SWATHE_KERNEL int64_t day_of_month_number(int64_t months, int32_t day) {
+  const int64_t year = floor_divide<int64_t>(months, 12);
+  const auto month = int32_t(months - year * 12 + 1);
+  return days_from_civil(year, month, lesser(day, days_in_month(year, month)));
 }
 
 }  // namespace swathe

@@ -29,6 +29,10 @@ enum class DateField : uint8_t {
   kDayOfYear,
   kIsoYear,
   kEpoch,
+  kJulian,
+  kZone,
+  kZoneHour,
+  kZoneMinute,
 };
 
 SWATHE_KERNEL constexpr bool is_clock_field(DateField field) {
@@ -88,6 +92,38 @@ struct Extract {
   }
 };
 
+/// The Julian day with its fraction, in `kScale` decimal places.
+struct JulianDay {
+  static constexpr int kScale = 20;
+
+  SWATHE_KERNEL static void apply(int64_t timestamp, int64_t per_second, Int128& out) {
+    constexpr Int128 kOne = power_of_ten(kScale);
+    const DayAndTime at = split_timestamp(timestamp, per_second);
+    const int64_t per_day = kSecondsPerDay * per_second;
+    out = (at.days - kFirstDay) * kOne + (at.ticks * kOne + per_day / 2) / per_day;
+  }
+};
+
+/// Such as 202501 for the first ISO week of 2025.
+struct YearAndWeek {
+  SWATHE_KERNEL static void apply(int32_t date, int64_t& out) {
+    const int64_t year = iso_field(DateField::kIsoYear, date);
+    out = year * 100 + (year > 0 ? 1 : -1) * iso_field(DateField::kWeek, date);
+  }
+};
+
+struct LastDay {
+  static constexpr FunctionInfo kInfo{.name = "last_day",
+                                      .summary = "The last day of the month.",
+                                      .example = "last_day(DATE '2024-02-10')",
+                                      .result = "2024-02-29"};
+
+  SWATHE_KERNEL static Fault apply(int32_t days, int32_t& out) {
+    const CivilDate date = civil_from_days(days);
+    return checked_date(int64_t{days} + days_in_month(date.year, date.month) - date.day, out);
+  }
+};
+
 struct ExtractFromTime {
   SWATHE_KERNEL static void apply(int64_t time, int8_t field, int64_t per_second, int64_t& out) {
     out = clock_field(DateField(field), time, per_second);
@@ -113,16 +149,51 @@ struct ExtractFromInterval {
   }
 };
 
+/// The length of an hour or a shorter unit.
+SWATHE_KERNEL int64_t ticks_in(DateField field, int64_t per_second) {
+  switch (field) {
+    case DateField::kHour: return 3600 * per_second;
+    case DateField::kMinute: return 60 * per_second;
+    case DateField::kSecond: return per_second;
+    case DateField::kMillisecond: return per_second / 1000;
+    default: return per_second / kMicrosPerSecond;
+  }
+}
+
+/// The length of a month or a longer unit.
+SWATHE_KERNEL int32_t months_in(DateField field) {
+  switch (field) {
+    case DateField::kMillennium: return 12'000;
+    case DateField::kCentury: return 1200;
+    case DateField::kDecade: return 120;
+    case DateField::kYear: return 12;
+    case DateField::kQuarter: return 3;
+    default: return 1;
+  }
+}
+
+/// Towards zero, to any unit but weeks.
+struct TruncateInterval {
+  SWATHE_KERNEL static void apply(const Interval& x, int8_t code, Interval& out) {
+    const auto field = DateField(code);
+    out = {x.months - x.months % months_in(field), field >= DateField::kDay ? x.days : 0,
+           is_clock_field(field) ? x.micros - x.micros % ticks_in(field, kMicrosPerSecond) : 0};
+  }
+};
+
 struct DateTrunc {
   static constexpr FunctionInfo kInfo{
       .name = "date_trunc",
       .summary =
           "The start of the millennium, century, decade, year, quarter, month, week, day, hour, "
-          "minute, second, millisecond or microsecond. A date gives a TIMESTAMP.",
+          "minute, second, millisecond or microsecond. A date gives a TIMESTAMP. A third argument "
+          "names the zone. It also shortens an interval.",
       .example = "date_trunc('quarter', DATE '2024-05-17')",
       .result = "2024-04-01 00:00:00"};
 
   SWATHE_KERNEL static Fault apply(int64_t x, int8_t field, int64_t per_second, int64_t& out) {
+    out = x;
+    if (is_infinite_timestamp(x, per_second)) return Fault::kNone;
     const DayAndTime at = split_timestamp(x, per_second);
     if (!is_clock_field(DateField(field))) {
       return join_timestamp(first_day(DateField(field), at.days), 0, per_second, out);
@@ -144,15 +215,15 @@ struct DateTrunc {
     if (field == DateField::kMonth) month = date.month;
     return days_from_civil(year, month, 1);
   }
+};
 
-  SWATHE_KERNEL static int64_t ticks_in(DateField field, int64_t per_second) {
-    switch (field) {
-      case DateField::kHour: return 3600 * per_second;
-      case DateField::kMinute: return 60 * per_second;
-      case DateField::kSecond: return per_second;
-      case DateField::kMillisecond: return per_second / 1000;
-      default: return per_second / kMicrosPerSecond;
-    }
+/// DateTrunc with the unit built in, so that it divides only by constants.
+template <DateField kField>
+struct TruncateTo {
+  SWATHE_KERNEL static Fault apply(int64_t x, int64_t per_second, int64_t& out) {
+    return per_second == kMicrosPerSecond
+               ? DateTrunc::apply(x, int8_t(kField), kMicrosPerSecond, out)
+               : DateTrunc::apply(x, int8_t(kField), 1000 * kMicrosPerSecond, out);
   }
 };
 

@@ -6,19 +6,33 @@
 
 namespace swathe {
 
+template <int kSign>
+struct ShiftDate {
+  SWATHE_KERNEL static Fault apply(int32_t x, int64_t days, int32_t& out) {
+    out = x;
+    return is_infinite_date(x) ? Fault::kNone : checked_date(x + Int128{days} * kSign, out);
+  }
+};
+
+struct DateDifference {
+  SWATHE_KERNEL static Fault apply(int32_t a, int32_t b, int64_t& out) {
+    out = int64_t{a} - b;
+    return fault_if(is_infinite_date(a) || is_infinite_date(b), Fault::kDatetimeOverflow);
+  }
+};
+
 /// Moves by months, then days, then time. A day that the new month lacks becomes its last.
 SWATHE_KERNEL Fault shift_timestamp(int64_t timestamp, const Interval& by, int64_t sign,
                                     int64_t per_second, int64_t& out) {
+  out = timestamp;
+  if (is_infinite_timestamp(timestamp, per_second)) return Fault::kNone;
   const DayAndTime from = split_timestamp(timestamp, per_second);
   int64_t days = from.days;
   if (by.months != 0) {
     const CivilDate date = civil_from_days(from.days);
-    const int64_t months = int64_t{date.year} * 12 + date.month - 1 + sign * by.months;
-    const int64_t year = floor_divide<int64_t>(months, 12);
-    const auto month = int32_t(months - year * 12 + 1);
-    days = days_from_civil(year, month, lesser(date.day, days_in_month(year, month)));
+    days = day_of_month_number(month_number(date) + sign * by.months, date.day);
   }
-  const Int128 ticks = Int128{by.micros} * (sign * per_second / kMicrosPerSecond);
+  const Int128 ticks = Int128{by.micros} * (per_second == kMicrosPerSecond ? sign : sign * 1000);
   return join_timestamp(days + sign * by.days, from.ticks + ticks, per_second, out);
 }
 
@@ -54,13 +68,15 @@ struct TimestampDifference {
       .example = "TIMESTAMP '2024-03-01 12:00' - TIMESTAMP '2024-02-01'",
       .result = "29 days 12:00:00"};
 
-  SWATHE_KERNEL static void apply(int64_t a, int64_t b, int64_t per_second, Interval& out) {
+  SWATHE_KERNEL static Fault apply(int64_t a, int64_t b, int64_t per_second, Interval& out) {
     const DayAndTime later = split_timestamp(greater(a, b), per_second);
     const DayAndTime earlier = split_timestamp(lesser(a, b), per_second);
     const DayAndTime time = split_timestamp(later.ticks - earlier.ticks, per_second);
     const int32_t sign = a < b ? -1 : 1;
     out = {0, sign * (later.days - earlier.days + time.days),
            sign * whole_micros(time.ticks, per_second)};
+    return fault_if(is_infinite_timestamp(a, per_second) || is_infinite_timestamp(b, per_second),
+                    Fault::kDatetimeOverflow);
   }
 };
 
@@ -108,6 +124,8 @@ struct DatePlusTime {
                                       .result = "2024-03-01 09:30:00"};
 
   SWATHE_KERNEL static Fault apply(int32_t date, int64_t time, int64_t per_second, int64_t& out) {
+    out = infinity_like<int64_t>(date);
+    if (is_infinite_date(date) && per_second == kMicrosPerSecond) return Fault::kNone;
     return join_timestamp(date, time, per_second, out);
   }
 };
@@ -154,28 +172,95 @@ struct DivideInterval {
   }
 };
 
-struct MakeDate {
-  static constexpr FunctionInfo kInfo{.name = "make_date",
-                                      .summary = "A date from its parts. Negative years are BC.",
-                                      .example = "make_date(2024, 2, 29)",
-                                      .result = "2024-02-29"};
+/// Splits a length of time into whole units and a rest with the same sign.
+template <class Rest>
+SWATHE_KERNEL Fault carry_over(Int128 length, int64_t unit, int32_t& units, Rest& rest) {
+  const Int128 whole = length == int64_t(length) ? int64_t(length) / unit : length / unit;
+  units = int32_t(whole), rest = Rest(length - whole * unit);
+  return fault_if(units != whole, Fault::kDatetimeOverflow);
+}
 
-  SWATHE_KERNEL static Fault apply(int64_t year, int64_t month, int64_t day, int32_t& out) {
-    if (year == 0 || year != int32_t(year) || month < 1 || month > 12 || day < 1 ||
-        day > days_in_month(year + (year < 0), int32_t(month))) {
-      return Fault::kDatetimeOverflow;
-    }
-    const int64_t days = days_from_civil(year + (year < 0), int32_t(month), int32_t(day));
-    out = int32_t(days);
-    return fault_if(out != days, Fault::kDatetimeOverflow);
+struct JustifyHours {
+  static constexpr FunctionInfo kInfo{.name = "justify_hours",
+                                      .summary = "Turns each 24 hours into a day.",
+                                      .example = "justify_hours(INTERVAL '50 hours')",
+                                      .result = "2 days 02:00:00"};
+
+  SWATHE_KERNEL static Fault apply(const Interval& x, Interval& out) {
+    out.months = x.months;
+    return carry_over(Interval{0, x.days, x.micros}.length(), kMicrosPerDay, out.days, out.micros);
+  }
+};
+
+struct JustifyDays {
+  static constexpr FunctionInfo kInfo{.name = "justify_days",
+                                      .summary = "Turns each 30 days into a month.",
+                                      .example = "justify_days(INTERVAL '65 days')",
+                                      .result = "2 mons 5 days"};
+
+  SWATHE_KERNEL static Fault apply(const Interval& x, Interval& out) {
+    out.micros = x.micros;
+    return carry_over(int64_t{x.months} * 30 + x.days, 30, out.months, out.days);
+  }
+};
+
+struct JustifyInterval {
+  static constexpr FunctionInfo kInfo{.name = "justify_interval",
+                                      .summary = "Does both, and gives all parts the same sign.",
+                                      .example = "justify_interval(INTERVAL '1 month -1 hour')",
+                                      .result = "29 days 23:00:00"};
+
+  SWATHE_KERNEL static Fault apply(const Interval& x, Interval& out) {
+    int64_t rest;
+    const Fault fault = carry_over(x.length(), 30 * kMicrosPerDay, out.months, rest);
+    carry_over(rest, kMicrosPerDay, out.days, out.micros);
+    return fault;
+  }
+};
+
+struct RoundSeconds {
+  static constexpr FunctionInfo kInfo{
+      .name = "round_seconds",
+      .summary = "Rounds a time, timestamp or interval to so many digits, as `TIMESTAMP(3)` does.",
+      .example = "round_seconds(TIME '10:20:30.456', 1)",
+      .result = "10:20:30.5"};
+
+  /// Halves go away from `origin`.
+  SWATHE_KERNEL static Fault apply(int64_t x, int64_t digits, int64_t origin, int64_t per_second,
+                                   int64_t& out) {
+    out = x;
+    if (digits < 0) return Fault::kInvalidArgument;
+    if (is_infinite_timestamp(x, per_second)) return Fault::kNone;
+    return checked_timestamp(round(x, digits, x >= origin, per_second), per_second, out);
+  }
+
+  SWATHE_KERNEL static Fault apply(const Interval& x, int64_t digits, Interval& out) {
+    if (digits < 0) return Fault::kInvalidArgument;
+    const Int128 micros = round(x.micros, digits, x.micros >= 0, kMicrosPerSecond);
+    out = {x.months, x.days, int64_t(micros)};
+    return fault_if(out.micros != micros, Fault::kDatetimeOverflow);
+  }
+
+ private:
+  SWATHE_KERNEL static Int128 round(int64_t x, int64_t digits, bool halves_up, int64_t unit) {
+    for (; digits > 0 && unit > 1; --digits) unit /= 10;
+    const int64_t excess = floor_modulo(x, unit);
+    return Int128{x} - excess + (2 * excess + halves_up > unit ? unit : 0);
   }
 };
 
 // Casts.
 
+struct DateToTimestamp {
+  SWATHE_KERNEL static Fault apply(int32_t x, int64_t per_day, int64_t& out) {
+    return DatePlusTime::apply(x, 0, per_day / kSecondsPerDay, out);
+  }
+};
+
 struct TimestampToDate {
   SWATHE_KERNEL static void apply(int64_t x, int64_t per_second, int32_t& out) {
-    out = split_timestamp(x, per_second).days;
+    out = is_infinite_timestamp(x, per_second) ? infinity_like<int32_t>(x)
+                                               : split_timestamp(x, per_second).days;
   }
 };
 

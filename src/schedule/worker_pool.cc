@@ -14,6 +14,7 @@
 #include <vector>
 
 #include "base/error.h"
+#include "base/session_clock.h"
 #include "memory/budget.h"
 #include "memory/pool.h"
 #include "schedule/placement.h"
@@ -35,6 +36,7 @@ struct JobState {
   StepFunction step;
   MemoryBudget* budget = BudgetScope::current();
   Owner budget_hold = allocate_bytes(0);  ///< A budget lives as long as anything is charged to it.
+  SessionClock clock = SessionClock::current();
 
   std::vector<uint32_t> ready;
   std::vector<uint32_t> paused;
@@ -161,6 +163,7 @@ class Crew {
     lock.unlock();
     try {
       const BudgetScope scope(job.budget);
+      const ZoneScope zone(job.clock);
       state = job.step(lane, placement_.node_of(worker));
     } catch (...) {
       const std::lock_guard failure_lock(mutex_);
