@@ -1,35 +1,31 @@
 // Picks the kernel for a cast. Most casts between integer-backed types only change the scale.
 #include "functions/arithmetic.h"
+#include "functions/cast_nested.h"
 #include "functions/cast_text.h"
 #include "functions/coercion.h"
+#include "functions/nested_types.h"
 #include "functions/registry.h"
 #include "functions/rounding.h"
 #include "functions/zone.h"
 #include "kernel/datetime.h"
+#include "kernel/uuid.h"
 
 namespace swathe {
 namespace {
 
-/// A cast to the same type, or of a list or struct to text.
-class GeneralCast final : public TotalFunction {
+class SameTypeCast final : public TotalFunction {
  public:
   using TotalFunction::TotalFunction;
 
-  Vector apply(std::span<const Vector> arguments, uint32_t size,
-               std::vector<RowFault>& faults) const override {
-    return keeps_type() ? arguments[0] : apply_by_rows(*this, arguments, size, faults);
+  Vector apply(std::span<const Vector> arguments, uint32_t /*size*/,
+               std::vector<RowFault>& /*faults*/) const override {
+    return arguments[0];
   }
 
   Fault apply_row(std::span<const Value> arguments, Value& result) const override {
-    const Value& x = arguments[0];
-    result = keeps_type()  ? x
-             : x.is_null() ? Value::null(TypeId::kText)
-                           : Value::text(format_value(x));
+    result = arguments[0];
     return Fault::kNone;
   }
-
- private:
-  bool keeps_type() const { return signature().parameters[0] == signature().result; }
 };
 
 Kernel rescale_kernel(const Type& from, const Type& to) {
@@ -62,6 +58,8 @@ Kernel from_floating_kernel(const Type& from, const Type& to) {
 Kernel cast_kernel(const Type& from, const Type& to) {
   if (to.id() == TypeId::kText) return to_text_kernel(from);
   if (from.id() == TypeId::kText || is_unknown(from)) return from_text_kernel(to);
+  if (to.id() == TypeId::kUuid) return {{kLoop<UuidFromBytes, Int128(String)>}};
+  if (from.id() == TypeId::kUuid) return {{kLoop<UuidToBytes, String(Int128)>}};
   if (to.is_floating()) return to_floating_kernel(from, to);
   if (from.is_floating()) return from_floating_kernel(from, to);
   if (to.id() == TypeId::kBoolean) return {{kLoop<IsNonZero, bool(int64_t)>}};
@@ -96,8 +94,10 @@ FunctionPtr resolve_cast(const Type& from, const Type& to, CastContext context) 
       physical_for(from) == Physical::kString || physical_for(to) == Physical::kString;
   Signature signature{
       .name = "cast", .parameters = {from}, .result = to, .cost = textual ? kLibraryCost : 1};
-  if (from == to || from.is_nested())
-    return std::make_shared<const GeneralCast>(std::move(signature));
+  if (from == to) return std::make_shared<const SameTypeCast>(std::move(signature));
+  if (from.is_nested() || to.is_nested() || is_json(from) || is_json(to)) {
+    return make_nested_cast(from, to);
+  }
   return make_function(std::move(signature), cast_kernel(from, to));
 }
 

@@ -6,6 +6,7 @@
 #include "functions/coercion.h"
 #include "functions/text_form.h"
 #include "kernel/conversion.h"
+#include "kernel/uuid.h"
 
 namespace swathe {
 namespace {
@@ -81,6 +82,7 @@ Kernel to_text_kernel(const Type& from) {
     case TypeId::kDouble: return Format<kFormatFloating<double>, double>::kernel();
     case TypeId::kUnknown:
     case TypeId::kText: return same_text_kernel();
+    case TypeId::kUuid: return {{kLoop<UuidToText, String(Int128)>}};
     case TypeId::kBytea: return Format<format_string_bytes, String>::kernel();
     case TypeId::kInterval: return Format<format_interval, Interval>::kernel();
     default: return Format<format_decimal, Int128, int32_t>::kernel({from.scale()});
@@ -99,6 +101,7 @@ Kernel from_text_kernel(const Type& to) {
       return Parse<parse_timestamp, int64_t, int64_t, int8_t>::kernel({rate, zoned});
     case TypeId::kReal: return Parse<kParseFloating<float>, float>::kernel();
     case TypeId::kDouble: return Parse<kParseFloating<double>, double>::kernel();
+    case TypeId::kUuid: return {{kLoop<UuidFromText, Int128(String)>}};
     case TypeId::kBytea: return {{kLoop<ParseBytes, String(String)>}};
     case TypeId::kInterval: return Parse<parse_interval, Interval>::kernel();
     default: return Parse<parse_integer, int64_t>::kernel();

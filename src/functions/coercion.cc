@@ -1,5 +1,7 @@
 #include "functions/coercion.h"
 
+#include "functions/nested_types.h"
+
 namespace swathe {
 namespace {
 
@@ -22,15 +24,26 @@ std::optional<CastContext> between_times(const Type& from, const Type& to) {
   return std::nullopt;
 }
 
+std::optional<CastContext> to_json_context(const Type& from, const Type& to) {
+  if (is_json(from)) return to == Type::jsonb() ? kImplicit : kAssignment;
+  return from.is_nested() ? std::optional(kAssignment) : std::nullopt;
+}
+
 }  // namespace
 
 std::optional<CastContext> cast_context(const Type& from, const Type& to) {
   if (from == to) return kImplicit;
-  if (to.is_nested() || is_unknown(to)) return std::nullopt;
+  if (is_unknown(to)) return std::nullopt;
   if (is_unknown(from)) return kImplicit;
   if (to.id() == TypeId::kText) return kAssignment;
   if (from.id() == TypeId::kText) return kExplicit;
+  if (is_json(to)) return to_json_context(from, to);
+  if (is_json(from)) return kExplicit;
+  if (from.is_nested() && to.is_nested()) return nested_cast_context(from, to);
   if (from.is_numeric() && to.is_numeric()) return between_numbers(from, to);
+  if (std::minmax({from.id(), to.id()}) == std::pair(TypeId::kUuid, TypeId::kBytea)) {
+    return kExplicit;
+  }
   if (from.id() == TypeId::kBoolean && to.is_integer()) return kExplicit;
   if (from.is_integer() && to.id() == TypeId::kBoolean) return kExplicit;
   return between_times(from, to);
@@ -53,6 +66,7 @@ Type decimal_with(int whole, int scale) {
 std::optional<Type> common_type(const Type& a, const Type& b) {
   if (a == b || is_unknown(b)) return a;
   if (is_unknown(a)) return b;
+  if (a.is_nested() && b.is_nested()) return common_nested_type(a, b);
   if (is_exact_number(a) && is_exact_number(b) && !(a.is_integer() && b.is_integer())) {
     return decimal_with(std::max(whole_digits(a), whole_digits(b)), std::max(a.scale(), b.scale()));
   }

@@ -1,7 +1,8 @@
 // The comparison operators. Integers compare at the width that they are stored in.
 #include "functions/coercion.h"
-#include "functions/registry.h"
+#include "functions/vector_function.h"
 #include "kernel/comparison.h"
+#include "vector/compare.h"
 
 namespace swathe {
 namespace {
@@ -42,44 +43,35 @@ Kernel comparison_kernel(const Type& type) {
   }
 }
 
-/// Lists and structs compare part by part, with NULL parts last.
-class NestedComparison final : public TotalFunction {
- public:
-  using Test = void (*)(const int&, const int&, bool&);
+/// Whether a comparison holds for two values in that order, which is compared with 0.
+using OrderTest = void (*)(const int&, const int&, bool&);
 
-  NestedComparison(Signature signature, Test test)
-      : TotalFunction(std::move(signature)), test_(test) {}
-
-  Vector apply(std::span<const Vector> arguments, uint32_t size,
-               std::vector<RowFault>& faults) const override {
-    return apply_by_rows(*this, arguments, size, faults);
-  }
-
-  Fault apply_row(std::span<const Value> arguments, Value& result) const override {
+/// Lists and structs compare part by part, with NULL parts equal to each other and last.
+Vector compare_nested(VectorCall& call, OrderTest test) {
+  const RowComparator order(call[0], call[1]);
+  return compute_rows(call, [&](uint32_t row) {
     bool holds;
-    test_(compare(arguments[0], arguments[1]), 0, holds);
-    result = std::ranges::any_of(arguments, &Value::is_null) ? Value::null(TypeId::kBoolean)
-                                                             : Value::boolean(holds);
-    return Fault::kNone;
-  }
-
- private:
-  Test test_;
-};
+    test(order(row, row), 0, holds);
+    return holds;
+  });
+}
 
 void add_comparison(Registry& registry, const FunctionInfo& info, Kernel (*kernel)(const Type&),
-                    NestedComparison::Test test) {
+                    OrderTest test) {
   registry.add(info, [&info, kernel, test](const Call& call) -> FunctionPtr {
     std::optional<Type> type =
         call.size() == 2 ? operand_type(call.types[0], call.types[1]) : std::nullopt;
     if (!type) return nullptr;
     if (is_unknown(*type)) type = TypeId::kText;
+    if (type->is_nested()) {
+      const auto body = [test](VectorCall& c) { return compare_nested(c, test); };
+      return make_function(info.name, Definition{{*type, *type}, TypeId::kBoolean, body});
+    }
     Signature signature{
         .name = info.name,
         .parameters = {*type, *type},
         .result = TypeId::kBoolean,
         .cost = type->is_integer_backed() || type->is_floating() ? 1 : kDivisionCost};
-    if (type->is_nested()) return std::make_shared<NestedComparison>(std::move(signature), test);
     return make_function(std::move(signature), kernel(*type));
   });
 }

@@ -6,6 +6,7 @@
 #include "functions/coercion.h"
 #include "functions/text_form.h"
 #include "functions/zone.h"
+#include "kernel/uuid.h"
 
 namespace swathe {
 namespace {
@@ -23,28 +24,16 @@ std::string format_any_floating(T x) {
                     .ptr};
 }
 
-/// An element of a list, or a field of a struct, quoted if it could be misread.
-std::string format_part(const Value& part, bool in_list) {
-  if (part.is_null()) return in_list ? "NULL" : "";
-  std::string text = format_value(part);
-  const bool is_plain =
-      !text.empty() &&
-      text.find_first_of(in_list ? "{},\"\\ \t\r\n" : "(),\"\\ \t\r\n") == text.npos &&
-      !(in_list && text == "NULL");
-  if (is_plain || (in_list && part.type().id() == TypeId::kList)) return text;
-  std::string quoted = "\"";
-  for (const char c : text) {
-    if (c == '"' || c == '\\') quoted += in_list ? '\\' : c;
-    quoted += c;
-  }
-  return quoted + '"';
+std::string format_by_cast(const Value& value) {
+  Value text;
+  resolve_cast(value.type(), TypeId::kText, CastContext::kExplicit)->apply_row({&value, 1}, text);
+  return text.as_text();
 }
 
-std::string format_nested(const Value& value) {
-  const bool list = value.type().id() == TypeId::kList;
-  std::vector<std::string> parts;
-  for (const Value& part : value.as_nested()) parts.push_back(format_part(part, list));
-  return fmt::format("{}{}{}", list ? '{' : '(', fmt::join(parts, ","), list ? '}' : ')');
+std::string format_uuid(Int128 uuid) {
+  std::string text(UuidToText::kSize, ' ');
+  UuidToText::write(uuid, text.data());
+  return text;
 }
 
 }  // namespace
@@ -78,12 +67,15 @@ std::string format_value(const Value& value) {
     case TypeId::kTimestampTz: return format_zoned(value);
     case TypeId::kReal: return format_floating(static_cast<float>(value.as_double()));
     case TypeId::kDouble: return format_floating(value.as_double());
+    case TypeId::kUuid: return format_uuid(value.as_integer());
     case TypeId::kUnknown:
+    case TypeId::kJson:
     case TypeId::kText: return value.as_text();
     case TypeId::kBytea: return format_bytes(value.as_text());
     case TypeId::kInterval: return format_interval(value.as_interval());
     case TypeId::kList:
-    case TypeId::kStruct: return format_nested(value);
+    case TypeId::kMap:
+    case TypeId::kStruct: return format_by_cast(value);
     default: return format_decimal(value.as_integer(), type.scale());
   }
 }

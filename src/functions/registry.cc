@@ -2,6 +2,8 @@
 
 #include "base/names.h"
 #include "functions/coercion.h"
+#include "functions/json.h"
+#include "functions/lists.h"
 
 namespace swathe {
 namespace {
@@ -56,8 +58,9 @@ std::optional<int> distance(std::span<const Type> arguments, std::span<const Typ
 const Registry& Registry::instance() {
   static const Registry registry = [] {
     Registry all;
-    for (const auto add : {add_arithmetic, add_mathematics, add_comparisons, add_null_handling,
-                           add_text, add_like, add_datetime, add_date_fields}) {
+    for (const auto add :
+         {add_arithmetic, add_mathematics, add_comparisons, add_null_handling, add_text, add_like,
+          add_datetime, add_date_fields, add_lists, add_structs, add_maps, add_json, add_uuid}) {
       add(all);
     }
     return all;
@@ -136,6 +139,13 @@ std::string_view operator_symbol(std::string_view name) {
       {"divide", "/"},
       {"mod", "%"},
       {"concat_operator", "||"},
+      {"contains_all", "@>"},
+      {"contained_in", "<@"},
+      {"overlaps_with", "&&"},
+      {"json_get", "->"},
+      {"json_get_text", "->>"},
+      {"json_get_path", "#>"},
+      {"json_get_path_text", "#>>"},
       {"eq", "="},
       {"ne", "<>"},
       {"lt", "<"},
@@ -156,9 +166,16 @@ FunctionPtr resolve_function(std::string_view name, std::span<const Type> argume
                              std::span<const Value* const> literals) {
   constexpr std::string_view kExtract = "extract_";
   const std::string folded = fold_case(name);
-  FunctionPtr function = folded.starts_with(kExtract) && arguments.size() == 1
-                             ? resolve_extract(folded.substr(kExtract.size()), arguments[0], span)
-                             : Registry::instance().find(folded, {arguments, literals});
+  FunctionPtr function;
+  try {
+    function = folded.starts_with(kExtract) && arguments.size() == 1
+                   ? resolve_extract(folded.substr(kExtract.size()), arguments[0], span)
+                   : Registry::instance().find(folded, {arguments, literals});
+  } catch (SqlError& error) {
+    // A resolver does not know where the call was written.
+    if (!error.span().empty()) throw;
+    throw std::move(error).at(span);
+  }
   if (!function) throw_no_match(folded, arguments, span);
   return function;
 }

@@ -1,0 +1,188 @@
+#include "functions/vector_function.h"
+
+#include <numeric>
+
+#include "vector/concatenate.h"
+#include "vector/mask.h"
+#include "vector/reshape.h"
+
+namespace swathe {
+namespace {
+
+class VectorFunction final : public ScalarFunction {
+ public:
+  VectorFunction(std::string name, Definition definition)
+      : ScalarFunction({.name = std::move(name),
+                        .parameters = definition.parameters,
+                        .result = definition.result,
+                        .strict = definition.nulls != Nulls::kOwn,
+                        .cost = definition.cost,
+                        .makes_nulls = definition.nulls == Nulls::kPropagated}),
+        definition_(std::move(definition)) {}
+
+  Vector apply(std::span<const Vector> arguments, uint32_t size,
+               std::vector<RowFault>& faults) const override {
+    if (size == 0) return Vector::from_values(signature().result, {});
+    VectorCall call(arguments, size, definition_.nulls != Nulls::kOwn);
+    Vector result = definition_.body(call);
+    return std::move(call).finish(std::move(result), faults);
+  }
+
+  Fault apply_row(std::span<const Value> arguments, Value& result) const override {
+    std::vector<Vector> row;
+    for (const Value& argument : arguments) {
+      row.push_back(Vector::from_values(signature().parameters[row.size()], {&argument, 1}));
+    }
+    std::vector<RowFault> faults;
+    result = apply(row, 1, faults).value(signature().result, 0);
+    return faults.empty() ? Fault::kNone : faults[0].fault;
+  }
+
+  bool can_fail(std::span<const Bounds> /*arguments*/) const override {
+    return definition_.can_fail;
+  }
+  Range result_range(std::span<const Bounds> /*arguments*/) const override {
+    return signature().result.range();
+  }
+
+ private:
+  Definition definition_;
+};
+
+}  // namespace
+
+VectorCall::VectorCall(std::span<const Vector> arguments, uint32_t size, bool skip_nulls)
+    : arguments_(arguments), valid_(size, 1) {
+  if (!skip_nulls) return;
+  for (const Vector& argument : arguments) give_nulls_of(argument);
+}
+
+const int64_t* VectorCall::integers(size_t argument) {
+  return held_.emplace_back(flatten(with_width(arguments_[argument], Physical::kInt64)))
+      .data<int64_t>();
+}
+
+const String* VectorCall::strings(size_t argument) {
+  return held_.emplace_back(flatten(arguments_[argument])).data<String>();
+}
+
+void VectorCall::give_nulls_of(const Vector& vector) {
+  if (!vector.validity()) return;
+  const size_t step = vector.is_constant() ? 0 : 1;
+  const uint8_t* valid = vector.validity();
+  for (uint8_t& row : valid_) row &= *valid, valid += step;
+}
+
+void VectorCall::fail(uint32_t row, Fault fault) {
+  if (is_null(row)) return;
+  give_null(row);
+  faults_.push_back({row, fault});
+}
+
+Vector VectorCall::apply(const ScalarFunction& function, std::span<const Vector> arguments,
+                         Rows owners) {
+  const uint32_t size = arguments[0].size();
+  if (size == 0) return Vector::from_values(function.signature().result, {});
+  std::vector<RowFault> faults;
+  Vector result = function.apply(arguments, size, faults);
+  for (const auto [row, fault] : faults) fail(owners.empty() ? row : owners[row], fault);
+  return result;
+}
+
+Vector VectorCall::finish(Vector result, std::vector<RowFault>& faults) && {
+  std::ranges::sort(faults_, {}, &RowFault::row);
+  faults.insert(faults.end(), faults_.begin(), faults_.end());
+  if (count_set(valid_) == size()) return result;
+  return with_nulls(std::move(result), valid_.memory());
+}
+
+FunctionPtr make_function(std::string name, Definition definition) {
+  return std::make_shared<const VectorFunction>(std::move(name), std::move(definition));
+}
+
+void add_defined(Registry& registry, const FunctionInfo& info,
+                 std::function<MaybeDefinition(const Call&)> define) {
+  registry.add(info, [&info, define = std::move(define)](const Call& call) {
+    MaybeDefinition definition = define(call);
+    return definition ? make_function(info.name, std::move(*definition)) : nullptr;
+  });
+}
+
+bool ends_with(const Call& call, size_t first, std::initializer_list<Type> parameters) {
+  return call.size() >= first && std::ranges::equal(call.types.subspan(first), parameters, fits);
+}
+
+const std::string* text_literal(const Call& call, size_t argument) {
+  const Value* literal = call.literal(argument);
+  const bool is_text = literal && !literal->is_null() && fits(literal->type(), TypeId::kText);
+  return is_text ? &literal->as_text() : nullptr;
+}
+
+bool can_ever_fail(const ScalarFunction& function) {
+  std::vector<Bounds> anything;
+  for (const Type& type : function.signature().parameters) anything.push_back({type.range()});
+  return function.can_fail(anything);
+}
+
+Vector measured(Vector integers) {
+  integers.set_range(measure_range(integers));
+  return integers;
+}
+
+Vector pick_lists(VectorCall& call, const Vector& source,
+                  const std::function<void(uint32_t, Selection&)>& f) {
+  Selection picks(source.size());
+  picks.resize(0);
+  const Array<ListEntry> entries = collect_entries(call, picks, [&](uint32_t row) {
+    f(row, picks);
+    checked_row_count(picks.size());
+  });
+  return Vector::list(entries, gather(source, picks));
+}
+
+void pick_all(ListEntry list, Selection& picks, uint32_t shift) {
+  picks.resize(picks.size() + list.size);
+  std::iota(picks.end() - list.size, picks.end(), list.offset + shift);
+}
+
+TextColumn& TextColumn::operator<<(std::string_view piece) {
+  const size_t size = pending_.size() + piece.size();
+  if (size > kMaxTextSize) arena_.allocate(size);  // It refuses.
+  pending_.resize(size);
+  std::ranges::copy(piece, pending_.end() - piece.size());
+  return *this;
+}
+
+void TextColumn::end_value() {
+  add(pending());
+  discard();
+}
+
+void TextColumn::add(std::string_view value) {
+  push(strings_, arena_.copy(value));
+  push<uint8_t>(valid_, 1);
+}
+
+void TextColumn::add_null() {
+  push(strings_, String{});
+  push<uint8_t>(valid_, 0);
+}
+
+Vector TextColumn::finish() && {
+  checked_row_count(size());
+  Vector texts = Vector::view(strings_);
+  texts.set_heap({arena_.owner()});
+  if (count_set(valid_) < size()) texts.set_validity(valid_.memory());
+  return texts;
+}
+
+Vector write_rows(VectorCall& call, const std::function<void(uint32_t, TextColumn&)>& f) {
+  TextColumn out;
+  for (uint32_t row = 0; row < call.size(); ++row) {
+    if (!call.is_null(row)) f(row, out);
+    out.end_value();
+  }
+  return std::move(out).finish();
+}
+
+}  // namespace swathe
