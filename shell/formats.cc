@@ -88,10 +88,24 @@ class Json final : public Formatter {
     return '"' + printable(escaped(text, "\"\\", '\\')) + '"';
   }
 
+  /// JSON has line breaks and tabs only between its tokens.
+  static std::string on_one_line(std::string json) {
+    std::ranges::replace_if(json, [](char c) { return c == '\n' || c == '\r' || c == '\t'; }, ' ');
+    return printable(json);
+  }
+
+  template <class... Kinds>
+  static bool holds_any(const Datum& datum) {
+    return (std::holds_alternative<Kinds>(datum) || ...);
+  }
+
   std::string value(const Chunk& chunk, size_t row, size_t column) const {
     const Datum datum = chunk.value(row, column);
     if (datum.is_null()) return "null";
     if (const auto* flag = std::get_if<bool>(&datum)) return *flag ? "true" : "false";
+    if (holds_any<datum::List, datum::Struct, datum::Map, datum::Json>(datum)) {
+      return on_one_line(chunk.json(row, column));
+    }
     const auto* real = std::get_if<double>(&datum);
     const bool is_number = columns_[column].numeric && (!real || std::isfinite(*real));
     const std::string text = *chunk.text(row, column);
@@ -116,7 +130,7 @@ class Grid final : public Formatter {
 
   void add(const Chunk& chunk, std::string& out) override {
     for (size_t row = 0; row < chunk.row_count(); ++row) {
-      hold_row([&](size_t column) { return chunk.text(row, column).value_or("NULL"); });
+      hold_row([&](size_t column) { return shown(chunk, row, column); });
     }
     row_count_ += chunk.row_count();
     if (page_.size() >= kPageRows) print_page(out);
@@ -139,6 +153,13 @@ class Grid final : public Formatter {
     size_t width;
   };
   using Row = std::vector<Cell>;
+
+  /// The text of a struct has no names, and doubles its quotes at each level, so JSON reads better.
+  std::string shown(const Chunk& chunk, size_t row, size_t column) const {
+    const bool has_struct = columns_[column].type.find("STRUCT(") != std::string::npos;
+    if (has_struct && !chunk.value(row, column).is_null()) return chunk.json(row, column);
+    return chunk.text(row, column).value_or("NULL");
+  }
 
   template <class Field>
   void hold_row(Field field) {

@@ -131,7 +131,7 @@ def test_null_slots_may_hold_anything(con):
 @pytest.mark.parametrize(
     ("values", "problem"),
     [
-        (pa.array([[1]]), "not supported"),
+        (pa.array([[Decimal(1)]], pa.list_(pa.decimal256(50, 0))), "not supported"),
         (pa.array([Decimal(1)], pa.decimal256(50, 0)), "not supported"),
         (pa.array([1], pa.duration("ns")), "fractions of a microsecond"),
         (pa.array([2**62], pa.timestamp("s")), "out of range"),
@@ -140,7 +140,7 @@ def test_null_slots_may_hold_anything(con):
             "out of range",
         ),
     ],
-    ids=["list", "wide decimal", "nanoseconds", "far timestamp", "bad code"],
+    ids=["within a list", "wide decimal", "nanoseconds", "far timestamp", "bad code"],
 )
 def test_bad_column_fails_only_if_read(con, values, problem):
     con.register("t", pa.table({"odd": values, "x": [7]}))

@@ -191,11 +191,10 @@ def test_pruning_loses_no_rows(con, path, values, condition, count):
 @pytest.mark.parametrize(
     "values",
     [
-        pa.array([[1], []]),
-        pa.array([{"a": 1, "b": "x"}, None]),
+        pa.array([[Decimal(1)], []], pa.list_(pa.decimal256(50, 0))),
         pa.array([Decimal(1), None], pa.decimal256(50, 0)),
     ],
-    ids=["list", "struct", "wide decimal"],
+    ids=["within a list", "wide decimal"],
 )
 def test_unsupported_column_fails_only_if_read(con, path, values):
     day = datetime.date(2020, 1, 2)

@@ -62,6 +62,13 @@ def test_json_has_typed_values(run: Run) -> None:
     assert json.loads(run("--format", "json", "-c", "SELECT 1 WHERE false").stdout) == []
 
 
+def test_json_keeps_nested_values_nested(run: Run) -> None:
+    sql = """SELECT [1, NULL] AS l, {'a': map(['k'], [true])} AS s, '{"a":\n"\x7f"}'::json AS j"""
+    out = run("--format", "json", "-c", sql).stdout
+    assert json.loads(out) == [{"l": [1, None], "s": {"a": {"k": True}}, "j": {"a": "\x7f"}}]
+    assert len(out.splitlines()) == 3
+
+
 def test_awkward_text_survives_csv_and_json_but_never_reaches_a_box_raw(run: Run) -> None:
     text = 'a\x1b[31m\n\t"\\\u202e😀'
     sql = f"SELECT '{text}' AS s"

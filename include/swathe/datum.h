@@ -4,6 +4,7 @@
 // those of a result last as long as their Chunk.
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <string_view>
 #include <utility>
@@ -28,6 +29,16 @@ struct Bytes {
   std::string_view bytes;
 };
 
+/// In the order in which they are written.
+struct Uuid {
+  std::array<uint8_t, 16> bytes;
+};
+
+/// JSON or JSONB.
+struct Json {
+  std::string_view text;
+};
+
 struct Date {
   int32_t days;  ///< Since 1970-01-01.
 };
@@ -43,6 +54,8 @@ struct Timestamp {
   int64_t ticks;
   bool nanoseconds = false;
   bool utc = false;  ///< True for TIMESTAMPTZ.
+  /// In a result, the seconds by which the session's zone was then ahead of UTC.
+  int32_t utc_offset = 0;
 };
 
 struct Interval {
@@ -60,8 +73,14 @@ struct Struct {
   std::vector<Datum> values;
 };
 
+/// As many keys as values. The keys are distinct, and none is NULL.
+struct Map {
+  std::vector<Datum> keys;
+  std::vector<Datum> values;
+};
+
 using Variant = std::variant<Null, bool, int64_t, double, std::string_view, Decimal, Bytes, Date,
-                             Time, Timestamp, Interval, List, Struct>;
+                             Time, Timestamp, Interval, List, Struct, Map, Uuid, Json>;
 
 }  // namespace datum
 

@@ -38,6 +38,8 @@ class Chunk {
   std::vector<Datum> values(size_t column) const;
   /// The value cast to text, or none for NULL.
   std::optional<std::string> text(size_t row, size_t column) const;
+  /// The value as to_json() gives it, or `null`.
+  std::string json(size_t row, size_t column) const;
 
  private:
   std::shared_ptr<const api::ChunkState> state_;

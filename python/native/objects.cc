@@ -2,6 +2,7 @@
 
 #include <datetime.h>
 
+#include <algorithm>
 #include <chrono>
 
 #include "swathe/error.h"
@@ -17,6 +18,13 @@ constexpr int64_t kMicrosPerDay = 86'400 * kMicrosPerSecond;
 constexpr int kDecimalDigits = 38;
 
 nb::handle decimal_type;
+
+/// Imported when it is first needed, which most programs never do.
+nb::handle uuid_type() {
+  static nb::handle type;
+  if (!type) type = nb::object(nb::module_::import_("uuid").attr("UUID")).release();
+  return type;
+}
 
 nb::object checked(PyObject* object) {
   if (!object) throw nb::python_error();
@@ -68,6 +76,11 @@ struct ToObject {
     return checked(PyUnicode_FromStringAndSize(text.data(), text.size()));
   }
   nb::object operator()(datum::Bytes x) const { return nb::bytes(x.bytes.data(), x.bytes.size()); }
+
+  nb::object operator()(datum::Json x) const { return (*this)(x.text); }
+  nb::object operator()(const datum::Uuid& x) const {
+    return uuid_type()(nb::none(), nb::bytes(x.bytes.data(), x.bytes.size()));
+  }
 
   nb::object operator()(datum::Decimal x) const {
     char buffer[kDecimalDigits + 4];
@@ -122,6 +135,18 @@ struct ToObject {
       fields[(*this)(x.names[i])] = std::visit(*this, x.values[i]);
     }
     return fields;
+  }
+
+  /// A list of pairs if the keys are lists or dicts, which cannot be a dict's keys.
+  nb::object operator()(const datum::Map& x) const {
+    nb::list pairs;
+    bool hashable = true;
+    for (size_t i = 0; i < x.keys.size(); ++i) {
+      const nb::object key = std::visit(*this, x.keys[i]);
+      hashable = !PyList_Check(key.ptr()) && !PyDict_Check(key.ptr());
+      pairs.append(nb::make_tuple(key, std::visit(*this, x.values[i])));
+    }
+    return hashable ? nb::handle(reinterpret_cast<PyObject*>(&PyDict_Type))(pairs) : pairs;
   }
 };
 
@@ -194,6 +219,33 @@ Datum text_parameter(PyObject* text) {
   throw Error("22021", "a parameter holds a lone surrogate, which UTF-8 cannot encode");
 }
 
+Datum uuid_parameter(nb::handle object) {
+  const auto bytes = nb::cast<nb::bytes>(object.attr("bytes"));
+  datum::Uuid uuid{};
+  std::copy_n(bytes.c_str(), std::min(bytes.size(), uuid.bytes.size()), uuid.bytes.begin());
+  return uuid;
+}
+
+Datum list_parameter(nb::handle object) {
+  datum::List list;
+  for (const nb::handle element : object) list.elements.push_back(parameter_of(element));
+  return list;
+}
+
+/// A struct if it has keys and all are text, and otherwise a map.
+Datum dict_parameter(nb::handle object) {
+  datum::Map map;
+  datum::Struct fields;
+  for (const auto [key, value] : nb::borrow<nb::dict>(object)) {
+    const Datum& name = map.keys.emplace_back(parameter_of(key));
+    if (const auto* text = std::get_if<std::string_view>(&name)) fields.names.push_back(*text);
+    map.values.push_back(parameter_of(value));
+  }
+  if (map.keys.empty() || fields.names.size() < map.keys.size()) return map;
+  fields.values = std::move(map.values);
+  return fields;
+}
+
 }  // namespace
 
 void import_value_types() {
@@ -240,7 +292,10 @@ Datum parameter_of(nb::handle object) {
   if (PyDate_Check(x)) return datum::Date{days_of(x)};
   if (PyTime_Check(x)) return time_parameter(x);
   if (PyDelta_Check(x)) return interval_of(x);
+  if (PyList_Check(x)) return list_parameter(object);
+  if (PyDict_Check(x)) return dict_parameter(object);
   if (nb::isinstance(object, decimal_type)) return decimal_parameter(object);
+  if (nb::isinstance(object, uuid_type())) return uuid_parameter(object);
   throw Error("42804", std::string("a parameter cannot be of type ") + Py_TYPE(x)->tp_name);
 }
 

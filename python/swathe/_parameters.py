@@ -10,8 +10,17 @@ from ._errors import make_error
 
 Parameters = Iterable[object] | None
 
+_DEEPEST = 64
 
-def _plain(value: Any) -> object:
+
+def _plain(value: Any, depth: int = 0) -> object:
+    """Lists and dicts are copied, so that no other thread can change them during the query."""
+    if depth > _DEEPEST:
+        raise make_error("54001", "a parameter is nested too deeply")
+    if isinstance(value, list | tuple):
+        return [_plain(element, depth + 1) for element in value]
+    if isinstance(value, Mapping):
+        return {_plain_key(key): _plain(item, depth + 1) for key, item in value.items()}
     if isinstance(value, bytearray | memoryview):
         return bytes(value)
     if isinstance(value, os.PathLike):
@@ -19,12 +28,21 @@ def _plain(value: Any) -> object:
     pandas, numpy = sys.modules.get("pandas"), sys.modules.get("numpy")
     if pandas and (value is pandas.NA or value is pandas.NaT):
         return None
+    if numpy and isinstance(value, numpy.ndarray):
+        return _plain(list(value) if value.ndim else value[()], depth)
     if numpy and isinstance(value, numpy.generic):
         # With a finer unit, item() would give a bare integer.
         if value.dtype.kind in "mM" and numpy.datetime_data(value.dtype)[0] == "ns":
             value = value.astype(f"{value.dtype.kind}8[us]")
         return value.item()
     return value
+
+
+def _plain_key(key: object) -> object:
+    plain = _plain(key)
+    if isinstance(plain, list | dict):
+        raise make_error("42804", f"a key in a parameter cannot be a {type(key).__name__}")
+    return plain
 
 
 def run(connection: _native.Connection, sql: str, parameters: Parameters) -> _native.Result:

@@ -2,8 +2,16 @@
 
 #include <utf8proc.h>
 
+#include "functions/nested_types.h"
+#include "functions/zone.h"
+#include "kernel/uuid.h"
+#include "vector/nested.h"
+
 namespace swathe::api {
 namespace {
+
+/// Code for nested values calls itself for each level.
+constexpr int kDeepest = 64;
 
 bool is_utf8(std::string_view text) {
   while (!text.empty()) {
@@ -24,6 +32,18 @@ Value checked_integer(const Type& type, Int128 x) {
 }
 
 Type time_type(TypeId id, bool nanoseconds) { return nanoseconds ? Type::nanoseconds(id) : id; }
+
+Value call(const ScalarFunction& function, std::span<const Value> arguments) {
+  Value result;
+  const Fault fault = function.apply_row(arguments, result);
+  if (fault != Fault::kNone) throw fault_error(fault, function, arguments, {});
+  return result;
+}
+
+Value cast_value(const Value& value, const Type& to) {
+  if (value.is_null()) return Value::null(to);
+  return call(*resolve_cast(value.type(), to, CastContext::kExplicit), {&value, 1});
+}
 
 struct ToValue {
   Value operator()(datum::Null) const { return {}; }
@@ -60,12 +80,57 @@ struct ToValue {
   Value operator()(datum::Interval x) const {
     return Value::interval({x.months, x.days, x.microseconds});
   }
-  Value operator()(const datum::List&) const { throw nested_parameter(); }
-  Value operator()(const datum::Struct&) const { throw nested_parameter(); }
-
-  static SqlError nested_parameter() {
-    return {ErrorCode::kNotSupported, "lists and structs are not supported as parameters yet"};
+  Value operator()(const datum::Uuid& x) const {
+    return Value::integer(TypeId::kUuid, load_uuid(x.bytes.data()));
   }
+  Value operator()(datum::Json x) const { return cast_value((*this)(x.text), TypeId::kJson); }
+  Value operator()(const datum::List& x) const { return list_of(x.elements); }
+
+  Value operator()(const datum::Struct& x) const {
+    if (x.names.size() != x.values.size()) {
+      throw SqlError(ErrorCode::kInvalidArgument, "a struct needs a name for each value");
+    }
+    std::vector<Value> values = parts_of(x.values);
+    std::vector<Field> fields;
+    for (const Value& value : values) {
+      fields.push_back({(*this)(x.names[fields.size()]).as_text(), value.type()});
+    }
+    return Value::nested(Type::structure(std::move(fields)), std::move(values));
+  }
+
+  Value operator()(const datum::Map& x) const {
+    const Value lists[] = {list_of(x.keys), list_of(x.values)};
+    const Type types[] = {lists[0].type(), lists[1].type()};
+    return call(*resolve_function("map", types, {}), lists);
+  }
+
+  std::vector<Value> parts_of(std::span<const Datum> parts) const {
+    if (depth == kDeepest)
+      throw SqlError(ErrorCode::kTooComplex, "a parameter is nested too deeply");
+    std::vector<Value> values;
+    for (const Datum& part : parts) values.push_back(std::visit(ToValue{depth + 1}, part));
+    return values;
+  }
+
+  /// Text in it still takes its type from where the list is used.
+  Value list_of(std::span<const Datum> elements) const {
+    std::vector<Value> values = parts_of(elements);
+    Type type;
+    for (const Value& value : values) {
+      const std::optional<Type> common = common_type(type, value.type());
+      if (!common) {
+        throw SqlError(ErrorCode::kTypeMismatch, "a list in a parameter has both {} and {}",
+                       type.to_string(), value.type().to_string());
+      }
+      type = *common;
+    }
+    for (Value& value : values) {
+      if (value.type() != type) value = cast_value(value, type);
+    }
+    return Value::nested(Type::list(type), std::move(values));
+  }
+
+  int depth = 0;
 };
 
 /// The integer in a slot, which for a dictionary vector is a code.
@@ -85,17 +150,29 @@ Datum integer_datum(const Type& type, Int128 wide) {
     case TypeId::kTimestamp:
     case TypeId::kTimestampTz:
       return datum::Timestamp{x, nanoseconds, type.id() == TypeId::kTimestampTz};
+    case TypeId::kUuid: {
+      datum::Uuid uuid;
+      store_uuid(wide, uuid.bytes.data());
+      return uuid;
+    }
     default: return x;
   }
 }
 
-datum::List read_list(const Vector& vector, const Type& type, uint32_t row) {
-  const ListEntry entry = vector.data<ListEntry>()[row];
-  datum::List list;
-  for (uint32_t i = entry.offset; i < entry.offset + entry.size; ++i) {
-    list.elements.push_back(read_datum(vector.children()[0], type.fields()[0].type, i));
-  }
-  return list;
+std::vector<Datum> read_elements(const Vector& elements, const Type& type, ListEntry list) {
+  std::vector<Datum> values;
+  values.reserve(list.size);
+  for (uint32_t i = 0; i < list.size; ++i)
+    values.push_back(read_datum(elements, type, list.offset + i));
+  return values;
+}
+
+Datum read_list(const Vector& vector, const Type& type, uint32_t row) {
+  const ListEntry list = entries_of(vector)[row];
+  const Vector& elements = elements_of(vector);
+  if (is_list(type)) return datum::List{read_elements(elements, element_of(type), list)};
+  return datum::Map{read_elements(elements.children()[0], key_of(type), list),
+                    read_elements(elements.children()[1], value_of(type), list)};
 }
 
 datum::Struct read_struct(const Vector& vector, const Type& type, uint32_t row) {
@@ -122,6 +199,7 @@ Datum read_datum(const Vector& vector, const Type& type, uint32_t row) {
     case Physical::kDouble: return vector.data<double>()[slot];
     case Physical::kString: {
       const std::string_view bytes = view_of(vector.data<String>()[slot]);
+      if (is_json(type)) return datum::Json{bytes};
       return type.id() == TypeId::kBytea ? Datum(datum::Bytes{bytes}) : Datum(bytes);
     }
     case Physical::kInterval: {

@@ -1,16 +1,18 @@
 #include "api/result_state.h"
 
 #include "api/error.h"
+#include "functions/zone.h"
 
 namespace swathe::api {
 
 ResultState::ResultState(std::shared_ptr<const ResultOrigin> origin, RunContext context)
-    : origin_(std::move(origin)), context_(std::move(context)) {
+    : origin_(std::move(origin)), zone_(context.settings.timezone), context_(std::move(context)) {
   for (const Field& field : origin_->outcome.schema) {
     columns_.push_back({field.name, field.type.to_string(), field.type.is_numeric()});
   }
   if (!origin_->outcome.open) return;
   const BudgetScope scope(budget());
+  const ZoneScope in_zone(zone_);
   stream_ = origin_->outcome.open(context_);
   pull();
 }
@@ -29,6 +31,7 @@ void ResultState::fill(size_t count) {
   try {
     origin_->session->check_open();
     const BudgetScope scope(budget());
+    const ZoneScope in_zone(zone_);
     while (stream_ && ready_.size() < count) pull();
   } catch (const std::exception&) {
     stream_.reset();

@@ -25,6 +25,8 @@ class ResultState {
 
   const std::shared_ptr<const ResultOrigin>& origin() const { return origin_; }
   const std::vector<ResultColumn>& columns() const { return columns_; }
+  /// The session's `timezone` when the statement ran.
+  const std::string& zone() const { return zone_; }
   MemoryBudget* budget() const { return origin_->session->budget(); }
 
   std::optional<Batch> next();
@@ -38,6 +40,7 @@ class ResultState {
 
   // The stream is last, so that it stops before anything that it uses goes away.
   const std::shared_ptr<const ResultOrigin> origin_;
+  const std::string zone_;
   std::vector<ResultColumn> columns_;
   std::mutex mutex_;
   RunContext context_;

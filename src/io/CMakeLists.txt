@@ -1,2 +1,2 @@
 include(${PROJECT_SOURCE_DIR}/cmake/arrow.cmake)
-swathe_layer(io USES storage LIBRARIES swathe::parquet PkgConfig::hwy)
+swathe_layer(io USES functions storage LIBRARIES swathe::parquet PkgConfig::hwy)

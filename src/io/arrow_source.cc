@@ -61,10 +61,11 @@ struct Piece {
   Vector convert(ArrowRows rows) const {
     const ArrowArray& array = *chunk.batch->children[column];
     rows.first += chunk.batch->offset;
-    if (!format.codes) return import_values(format, array, rows, chunk.batch);
+    const StringHeap memory{chunk.batch, true};
+    if (!format.codes) return import_values(format, array, rows, memory);
     const ArrowDictionary& dictionary = chunk.dictionaries[column]->get(
-        [&] { return import_dictionary(format, *array.dictionary, chunk.batch); });
-    return import_encoded(format, array, rows, dictionary, chunk.batch);
+        [&] { return import_dictionary(format, *array.dictionary, memory); });
+    return import_encoded(format, array, rows, dictionary, memory);
   }
 };
 

@@ -3,6 +3,7 @@
 #include <bit>
 #include <cstring>
 
+#include "functions/json_reader.h"
 #include "vector/reshape.h"
 
 namespace swathe {
@@ -85,6 +86,13 @@ Vector import_integers(const IntegerFormat& format, const Type& type, uint32_t c
 }
 
 Vector narrow(const Vector& integers) { return with_width(integers, narrowest(integers.range())); }
+
+void check_json(const Vector& texts) {
+  for (uint32_t i = 0; i < texts.size(); ++i) {
+    if (texts.is_null(i) || is_valid_json(view_of(texts.data<String>()[i]))) continue;
+    throw SqlError(ErrorCode::kInvalidText, "a value is not valid JSON");
+  }
+}
 
 Vector import_halves(uint32_t count, const void* values) {
   return generate(count, [in = static_cast<const char*>(values)](size_t i) {

@@ -42,6 +42,9 @@ Vector import_integers(const IntegerFormat& format, const Type& type, uint32_t c
 /// Flat integers in the least width that holds their range.
 Vector narrow(const Vector& integers);
 
+/// Throws unless each row of flat text is JSON or NULL.
+void check_json(const Vector& texts);
+
 /// IEEE half-precision numbers, as REAL.
 Vector import_halves(uint32_t count, const void* values);
 

@@ -4,6 +4,7 @@
 
 #include "io/parquet/chunk_reader.h"
 #include "io/parquet/estimates.h"
+#include "io/parquet/nested_reader.h"
 
 namespace swathe {
 namespace {
@@ -95,16 +96,19 @@ class ParquetSource::Reader final : public SplitReader {
   }
 
  private:
-  std::unique_ptr<ChunkReader> open_chunk(size_t column) const {
+  std::unique_ptr<ColumnReader> open_chunk(size_t column) const {
     const DatasetFile& file = *group_->file;
     const FileColumn& stored = file.column(column);
     if (stored.format.kind == Kind::kUnsupported) {
-      throw SqlError(ErrorCode::kNotSupported, "{} are not supported",
-                     stored.leaf < 0 ? "nested columns" : "decimals of over 38 digits");
+      throw SqlError(ErrorCode::kNotSupported, "{}",
+                     stored.leaf < 0 ? "its nested type is not supported"
+                                     : "decimals of over 38 digits are not supported");
     }
     if (file_->version() != file.footer->version()) {
       throw SqlError(ErrorCode::kIo, "it changed while it was being read");
     }
+    if (stored.nested)
+      return open_nested(*file_, *file.footer, group_->index, file.columns[column]);
     return std::make_unique<ChunkReader>(*file_,
                                          file.footer->locate(group_->index, file.columns[column]),
                                          stored.format, source_->sharers_[column]);
@@ -113,7 +117,7 @@ class ParquetSource::Reader final : public SplitReader {
   std::shared_ptr<const ParquetSource> source_;
   const RowGroup* group_ = nullptr;
   std::optional<File> file_;
-  std::vector<std::unique_ptr<ChunkReader>> chunks_;
+  std::vector<std::unique_ptr<ColumnReader>> chunks_;
   uint64_t begin_ = 0;
   uint64_t end_ = 0;
   uint32_t size_ = 0;

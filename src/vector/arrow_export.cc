@@ -5,8 +5,10 @@
 #include <cstring>
 #include <memory>
 
+#include "kernel/uuid.h"
 #include "vector/arrow_abi.h"
 #include "vector/mask.h"
+#include "vector/nested.h"
 #include "vector/reshape.h"
 
 namespace swathe {
@@ -39,6 +41,7 @@ class Children {
 struct SchemaParts {
   std::string format;
   std::string name;
+  std::string metadata;
   Children<ArrowSchema> children;
 };
 
@@ -59,7 +62,7 @@ void release(Node* node) {
   node->release = nullptr;
 }
 
-std::string format_of(const Type& type) {
+std::string format_of(const Type& type, std::string_view zone) {
   const char unit = type.scale() == 9 ? 'n' : 'u';
   switch (type.id()) {
     case TypeId::kBoolean: return "b";
@@ -71,7 +74,7 @@ std::string format_of(const Type& type) {
     case TypeId::kDate: return "tdD";
     case TypeId::kTime: return fmt::format("tt{}", unit);
     case TypeId::kTimestamp: return fmt::format("ts{}:", unit);
-    case TypeId::kTimestampTz: return fmt::format("ts{}:UTC", unit);
+    case TypeId::kTimestampTz: return fmt::format("ts{}:{}", unit, zone);
     case TypeId::kReal: return "f";
     case TypeId::kDouble: return "g";
     case TypeId::kUnknown:
@@ -87,15 +90,40 @@ std::string format_of(const Type& type) {
   SWATHE_UNREACHABLE();
 }
 
-void export_field(const Field& field, int64_t flags, ArrowSchema& out) {
+/// The name of the canonical extension type, in the form of Arrow's metadata. Empty for none.
+std::string metadata_of(const Type& type) {
+  if (type.id() != TypeId::kUuid && type.id() != TypeId::kJson) return {};
+  std::string metadata;
+  const auto add_number = [&](int32_t x) {
+    metadata.append(reinterpret_cast<char*>(&x), sizeof x);
+  };
+  add_number(2);
+  for (const std::string_view text :
+       {"ARROW:extension:name", type.id() == TypeId::kUuid ? "arrow.uuid" : "arrow.json",
+        "ARROW:extension:metadata", ""}) {
+    add_number(static_cast<int32_t>(text.size()));
+    metadata += text;
+  }
+  return metadata;
+}
+
+void export_field(const Field& field, int64_t flags, std::string_view zone, ArrowSchema& out) {
   const std::span<const Field> fields = field.type.fields();
-  std::unique_ptr<SchemaParts> parts(
-      new SchemaParts{format_of(field.type), field.name, Children<ArrowSchema>(fields.size())});
-  for (size_t i = 0; i < fields.size(); ++i) {
-    export_field(fields[i], ARROW_FLAG_NULLABLE, parts->children[i]);
+  std::unique_ptr<SchemaParts> parts(new SchemaParts{format_of(field.type, zone), field.name,
+                                                     metadata_of(field.type),
+                                                     Children<ArrowSchema>(fields.size())});
+  if (field.type.id() == TypeId::kMap) {
+    // Neither an entry nor its key may be NULL.
+    export_field({"entries", fields[0].type}, 0, zone, parts->children[0]);
+    parts->children[0].children[0]->flags = 0;
+  } else {
+    for (size_t i = 0; i < fields.size(); ++i) {
+      export_field(fields[i], ARROW_FLAG_NULLABLE, zone, parts->children[i]);
+    }
   }
   out = {.format = parts->format.c_str(),
          .name = parts->name.c_str(),
+         .metadata = parts->metadata.empty() ? nullptr : parts->metadata.data(),
          .flags = flags,
          .n_children = parts->children.size(),
          .children = parts->children.data(),
@@ -163,7 +191,15 @@ Owner to_nanoseconds(const Vector& flat) {
   return intervals.memory();
 }
 
+Owner to_uuid_bytes(const Vector& flat) {
+  const Vector wide = with_width(flat, Physical::kInt128);
+  const Array<Bytes16> bytes(flat.size());
+  for (uint32_t i = 0; i < flat.size(); ++i) store_uuid(wide.data<Int128>()[i], &bytes[i]);
+  return bytes.memory();
+}
+
 Owner fixed_slots(const Type& type, Vector flat) {
+  if (type.id() == TypeId::kUuid) return to_uuid_bytes(flat);
   if (type.id() == TypeId::kInterval) return to_nanoseconds(flat);
   if (type.is_integer_backed()) {
     flat = with_width(flat, type.id() == TypeId::kDecimal ? Physical::kInt128 : physical_for(type));
@@ -175,15 +211,8 @@ Owner fixed_slots(const Type& type, Vector flat) {
 /// Adds the offsets, and returns the elements in the order that they imply.
 Vector add_lists(const Vector& lists, ArrayParts& parts) {
   const auto* entries = lists.data<ListEntry>();
-  const Array<int32_t> offsets = make_offsets(lists, [=](uint32_t i) { return entries[i].size; });
-  const Selection elements(offsets[lists.size()]);
-  for (uint32_t i = 0; i < lists.size(); ++i) {
-    for (int32_t at = offsets[i]; at < offsets[i + 1]; ++at) {
-      elements[at] = entries[i].offset + (at - offsets[i]);
-    }
-  }
-  parts.add(offsets.memory());
-  return gather(lists.children()[0], elements);
+  parts.add(make_offsets(lists, [=](uint32_t i) { return entries[i].size; }).memory());
+  return elements_of(compact_lists(lists));
 }
 
 void export_vector(const Type& type, const Vector& vector, ArrowArray& out) {
@@ -195,9 +224,9 @@ void export_vector(const Type& type, const Vector& vector, ArrowArray& out) {
   parts->add(nulls > 0 ? pack_bits(flat.validity(), size) : nullptr);
   if (type.id() == TypeId::kStruct) {
     for (size_t i = 0; i < fields.size(); ++i) {
-      export_vector(fields[i].type, flat.children()[i], parts->children[i]);
+      export_vector(fields[i].type, field_of(flat, i), parts->children[i]);
     }
-  } else if (type.id() == TypeId::kList) {
+  } else if (type.is_nested()) {
     export_vector(fields[0].type, add_lists(flat, *parts), parts->children[0]);
   } else if (physical_for(type) == Physical::kString) {
     add_strings(flat, *parts);
@@ -216,8 +245,8 @@ void export_vector(const Type& type, const Vector& vector, ArrowArray& out) {
 
 }  // namespace
 
-void export_schema(const Schema& schema, ArrowSchema& out) {
-  export_field({"", Type::structure(schema)}, 0, out);
+void export_schema(const Schema& schema, ArrowSchema& out, std::string_view zone) {
+  export_field({"", Type::structure(schema)}, 0, zone, out);
 }
 
 void export_batch(const Schema& schema, const Batch& batch, ArrowArray& out) {

@@ -6,7 +6,11 @@ namespace swathe {
 
 bool same_memory(const ArrowArray& a, const ArrowArray& b) {
   return a.offset == b.offset && a.length == b.length &&
-         std::equal(a.buffers, a.buffers + a.n_buffers, b.buffers, b.buffers + b.n_buffers);
+         std::equal(a.buffers, a.buffers + a.n_buffers, b.buffers, b.buffers + b.n_buffers) &&
+         std::equal(a.children, a.children + a.n_children, b.children, b.children + b.n_children,
+                    [](const ArrowArray* x, const ArrowArray* y) {
+                      return !x->dictionary && same_memory(*x, *y);
+                    });
 }
 
 void check_batch(std::span<const ArrowFormat> formats, const ArrowArray& batch) {
@@ -26,8 +30,8 @@ void check_batch(std::span<const ArrowFormat> formats, const ArrowArray& batch) 
 
 void check_supported(const ArrowFormat& format) {
   if (format.layout != ArrowFormat::Layout::kUnsupported) return;
-  throw SqlError(ErrorCode::kNotSupported, "{} (Arrow format \"{}\") is not supported",
-                 format.text.starts_with('+') ? "its nested type" : "its type", format.text);
+  throw SqlError(ErrorCode::kNotSupported, "its type (Arrow format \"{}\") is not supported",
+                 format.text);
 }
 
 Batch BatchImporter::import(const std::shared_ptr<const ArrowArray>& batch,
@@ -38,6 +42,7 @@ Batch BatchImporter::import(const std::shared_ptr<const ArrowArray>& batch,
   }
   Batch result{static_cast<uint32_t>(batch->length)};
   const ArrowRows rows{static_cast<uint64_t>(batch->offset), result.size};
+  const StringHeap memory{batch, true};
   for (const size_t column : columns) {
     const ArrowFormat& format = formats_[column];
     const ArrowArray& array = *batch->children[column];
@@ -45,13 +50,13 @@ Batch BatchImporter::import(const std::shared_ptr<const ArrowArray>& batch,
     if (result.size == 0) {
       result.columns.push_back(Vector::from_values(format.type, {}));
     } else if (!format.codes) {
-      result.columns.push_back(import_values(format, array, rows, batch));
+      result.columns.push_back(import_values(format, array, rows, memory));
     } else {
       LastDictionary& last = dictionaries_[column];
       if (!last.values || !same_memory(*last.values, *array.dictionary)) {
-        last = {{batch, array.dictionary}, import_dictionary(format, *array.dictionary, batch)};
+        last = {{batch, array.dictionary}, import_dictionary(format, *array.dictionary, memory)};
       }
-      result.columns.push_back(import_encoded(format, array, rows, last.imported, batch));
+      result.columns.push_back(import_encoded(format, array, rows, last.imported, memory));
     }
   }
   return result;

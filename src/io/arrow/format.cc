@@ -2,6 +2,7 @@
 
 #include <bit>
 #include <cstdio>
+#include <utility>
 
 #include "vector/arrow_abi.h"
 
@@ -9,6 +10,9 @@ namespace swathe {
 namespace {
 
 using Layout = ArrowFormat::Layout;
+
+/// Code for nested values calls itself for each level.
+constexpr int kDeepest = 64;
 
 ArrowFormat integer_format(Type type, uint32_t width, bool is_unsigned = false) {
   const auto physical = static_cast<Physical>(std::countr_zero(width));
@@ -79,14 +83,77 @@ ArrowFormat value_format(const std::string& text) {
   return text.size() >= 3 && text[0] == 't' ? time_format(text) : ArrowFormat{};
 }
 
-}  // namespace
+/// Metadata is a count, and then that many keys and values, each after its length.
+std::string_view extension_name(const char* metadata) {
+  if (!metadata) return {};
+  const auto take_number = [&] {
+    return load_unaligned<int32_t>(std::exchange(metadata, metadata + 4));
+  };
+  const auto take_text = [&] {
+    const int32_t size = take_number();
+    return std::string_view(std::exchange(metadata, metadata + size), size);
+  };
+  for (int32_t count = take_number(); count > 0; --count) {
+    const std::string_view key = take_text(), value = take_text();
+    if (key == "ARROW:extension:name") return value;
+  }
+  return {};
+}
 
-ArrowFormat parse_format(const ArrowSchema& schema) {
-  const ArrowSchema& values = schema.dictionary ? *schema.dictionary : schema;
-  ArrowFormat format = values.dictionary ? ArrowFormat{} : value_format(values.format);
-  if (schema.dictionary) format.codes = value_format(schema.format).integers;
-  format.text = values.format;
+/// Any other extension is read as the type that it is stored in.
+void apply_extension(std::string_view name, ArrowFormat& format) {
+  if (name == "arrow.uuid" && format.text == "w:16") {
+    format.layout = Layout::kUuid, format.type = TypeId::kUuid;
+  } else if (name == "arrow.json" && format.type.id() == TypeId::kText) {
+    format.type = TypeId::kJson;
+  }
+}
+
+ArrowFormat list_format(const std::string& text, const Type& element) {
+  if (text == "+m" && element.id() == TypeId::kStruct && element.fields().size() == 2) {
+    return {Layout::kList, Type::map(element.fields()[0].type, element.fields()[1].type), 4};
+  }
+  const Type type = Type::list(element);
+  const uint32_t width = text.ends_with('L') ? 8 : 4;
+  if (text == "+l" || text == "+L") return {Layout::kList, type, width};
+  if (text == "+vl" || text == "+vL") return {Layout::kListView, type, width};
+  uint32_t length = 0;
+  if (std::sscanf(text.c_str(), "+w:%9u", &length) == 1) return {Layout::kFixedList, type, length};
+  return {};
+}
+
+ArrowFormat parse_at_depth(const ArrowSchema& schema, int depth);
+
+ArrowFormat nested_format(const ArrowSchema& schema, int depth) {
+  const std::string text = schema.format;
+  if (depth == kDeepest || schema.n_children > UINT16_MAX) return {};
+  std::vector<ArrowFormat> children;
+  std::vector<Field> fields;
+  for (const ArrowSchema* child : std::span(schema.children, schema.n_children)) {
+    const ArrowFormat& format = children.emplace_back(parse_at_depth(*child, depth + 1));
+    if (format.layout == Layout::kUnsupported) return {.text = format.text};
+    fields.push_back({child->name ? child->name : "", format.type});
+  }
+  ArrowFormat format = text == "+s"         ? ArrowFormat{Layout::kStruct, Type::structure(fields)}
+                       : fields.size() == 1 ? list_format(text, fields[0].type)
+                                            : ArrowFormat{};
+  format.children = std::move(children);
   return format;
 }
+
+ArrowFormat parse_at_depth(const ArrowSchema& schema, int depth) {
+  const ArrowSchema& values = schema.dictionary ? *schema.dictionary : schema;
+  ArrowFormat format = values.dictionary         ? ArrowFormat{}
+                       : values.format[0] == '+' ? nested_format(values, depth)
+                                                 : value_format(values.format);
+  if (schema.dictionary) format.codes = value_format(schema.format).integers;
+  if (format.text.empty()) format.text = values.format;
+  if (format.layout > Layout::kNull) apply_extension(extension_name(values.metadata), format);
+  return format;
+}
+
+}  // namespace
+
+ArrowFormat parse_format(const ArrowSchema& schema) { return parse_at_depth(schema, 0); }
 
 }  // namespace swathe

@@ -1,15 +1,22 @@
 #include "io/arrow/import.h"
 
 #include <cstring>
+#include <numeric>
+#include <utility>
 
+#include "kernel/uuid.h"
 #include "vector/arrow_abi.h"
+#include "vector/concatenate.h"
 #include "vector/mask.h"
+#include "vector/nested.h"
 #include "vector/reshape.h"
 
 namespace swathe {
 namespace {
 
 using Layout = ArrowFormat::Layout;
+
+constexpr std::string_view kMismatch = "an array does not match its type";
 
 Array<uint8_t> read_bits(const void* buffer, ArrowRows rows) {
   const auto* bits = static_cast<const uint8_t*>(buffer);
@@ -102,6 +109,9 @@ Vector read_fixed(const ArrowFormat& format, const ArrowArray& array, uint32_t c
         return millis / kMillisPerDay - (millis % kMillisPerDay < 0);
       });
     case Layout::kFloating: return view_slots(physical_for(format.type), count, slots);
+    case Layout::kUuid:
+      return generate_integers(format.type, count,
+                               [=](size_t i) { return load_uuid(in + i * width); });
     case Layout::kHalf: return import_halves(count, in);
     case Layout::kViewString: return read_view_strings(array, in, count);
     default:
@@ -127,45 +137,137 @@ Vector read_values(const ArrowFormat& format, const ArrowArray& array, ArrowRows
   }
 }
 
+[[noreturn]] void fail_malformed(std::string_view problem) {
+  throw SqlError(ErrorCode::kCorruptData, "{}", problem);
+}
+
+/// Throws unless all are below `size`.
+Vector read_codes(const ArrowFormat& format, const ArrowArray& codes, const ArrowRows& rows,
+                  int64_t size, const StringHeap& memory) {
+  const auto width = static_cast<uint32_t>(width_of(format.codes->physical));
+  const Vector found =
+      import_values({Layout::kInteger, TypeId::kBigInt, width, *format.codes}, codes, rows, memory);
+  if (!Range{0, size - 1}.contains(found.range()))
+    fail_malformed("a dictionary code is out of range");
+  return found;
+}
+
+/// A field of a struct, or the elements of lists. Of a dictionary it reads only the entries used.
+Vector read_child(const ArrowFormat& format, const ArrowArray& array, const ArrowRows& rows,
+                  const StringHeap& memory) {
+  if (rows.count == 0) return Vector::from_values(format.type, {});
+  if (format.codes.has_value() != (array.dictionary != nullptr)) fail_malformed(kMismatch);
+  if (!format.codes) return import_values(format, array, rows, memory);
+  const int64_t size = std::min<int64_t>(array.dictionary->length, INT32_MAX);
+  if (size == 0) return Vector::constant(Value::null(format.type), rows.count);
+  const Vector codes = with_width(read_codes(format, array, rows, size, memory), Physical::kInt32);
+  return import_values(format, *array.dictionary,
+                       {0, rows.count, codes.data<uint32_t>(), codes.validity_memory()}, memory);
+}
+
+/// Where a list's elements begin and end.
+std::pair<int64_t, int64_t> locate_list(const ArrowFormat& format, const ArrowArray& array,
+                                        uint64_t row) {
+  if (format.layout == Layout::kFixedList) return {row * format.width, (row + 1) * format.width};
+  const auto number = [&](int buffer, uint64_t at) -> uint64_t {
+    const char* slot = static_cast<const char*>(array.buffers[buffer]) + at * format.width;
+    return format.width == 4 ? load_unaligned<int32_t>(slot) : load_unaligned<int64_t>(slot);
+  };
+  const uint64_t begin = number(1, row);
+  return {begin, format.layout == Layout::kList ? number(1, row + 1) : begin + number(2, row)};
+}
+
+/// Reads only the elements that the rows use, since others may hold anything.
+Vector read_lists(const ArrowFormat& format, const ArrowArray& array, const ArrowRows& rows,
+                  const StringHeap& memory) {
+  const auto* valid = static_cast<const uint8_t*>(rows.enclosing.get());
+  const Array<ListEntry> entries(rows.count, {});
+  const Array<int64_t> begins(rows.count);
+  int64_t first = INT64_MAX, last = 0;
+  uint32_t total = 0;
+  bool consecutive = true;
+  for (uint32_t i = 0; i < rows.count; ++i) {
+    if (valid && !valid[i]) continue;
+    const auto [begin, end] = locate_list(format, array, rows[i]);
+    if (begin == end) continue;
+    if (begin < 0 || end < begin || end > array.children[0]->length) {
+      fail_malformed("a list lies outside its elements");
+    }
+    consecutive &= total == 0 || begin == last;
+    first = std::min(first, begins[i] = begin), last = std::max(last, end);
+    entries[i] = {total, checked_row_count(end - begin)};
+    total = checked_row_count(total + (end - begin));
+  }
+  ArrowRows used{static_cast<uint64_t>(first), total};
+  Selection picked;
+  if (!consecutive) {
+    checked_row_count(last - first);
+    picked = Selection(total);
+    used.picked = picked.data();
+    for (uint32_t i = 0; i < rows.count; ++i) {
+      const auto [offset, size] = entries[i];
+      if (size > 0) std::iota(&picked[offset], &picked[offset + size], begins[i] - first);
+    }
+  }
+  const Vector elements = read_child(format.children[0], *array.children[0], used, memory);
+  if (format.type.id() == TypeId::kMap && field_of(elements, 0).validity()) {
+    fail_malformed("a map has a NULL key");
+  }
+  return Vector::list(entries, elements);
+}
+
+Vector read_nested(const ArrowFormat& format, const ArrowArray& array, const ArrowRows& rows,
+                   const StringHeap& memory) {
+  if (!std::cmp_equal(array.n_children, format.children.size())) fail_malformed(kMismatch);
+  if (format.layout != Layout::kStruct) return read_lists(format, array, rows, memory);
+  std::vector<Vector> fields;
+  for (const ArrowFormat& field : format.children) {
+    const ArrowArray& child = *array.children[fields.size()];
+    if (child.length < array.offset + array.length) fail_malformed(kMismatch);
+    fields.push_back(read_child(field, child, rows, memory));
+  }
+  return Vector::structure(rows.count, std::move(fields));
+}
+
 }  // namespace
 
 Vector import_values(const ArrowFormat& format, const ArrowArray& array, ArrowRows rows,
-                     const Owner& owner) {
+                     const StringHeap& memory) {
   if (format.layout == Layout::kNull) return Vector::constant(Value::null(format.type), rows.count);
   rows.first += array.offset;
-  Array<uint8_t> validity;
-  if (array.null_count != 0 && array.buffers[0]) validity = read_bits(array.buffers[0], rows);
-  if (count_set(validity) == rows.count) validity = {};
+  Owner validity = rows.enclosing;
+  if (array.null_count != 0 && array.buffers[0]) {
+    validity = both_valid(validity, read_bits(array.buffers[0], rows).memory(), rows.count);
+  }
+  const auto* valid = static_cast<const uint8_t*>(validity.get());
+  if (valid && count_set({valid, rows.count}) == rows.count) validity = nullptr, valid = nullptr;
 
-  Vector values = read_values(format, array, rows, validity.data(), owner);
-  values.set_validity(validity.memory());
-  if (values.physical() == Physical::kString) values.set_heap({owner, true});
+  rows.enclosing = validity;
+  Vector values = format.type.is_nested() ? read_nested(format, array, rows, memory)
+                                          : read_values(format, array, rows, valid, memory.owner);
+  values.set_validity(validity);
+  if (values.physical() == Physical::kString) values.set_heap(memory);
+  if (format.type.id() == TypeId::kJson) check_json(values);
   return values;
 }
 
 ArrowDictionary import_dictionary(const ArrowFormat& format, const ArrowArray& values,
-                                  const Owner& owner) {
+                                  const StringHeap& memory) {
   if (values.length > INT32_MAX) {
     throw SqlError(ErrorCode::kLimitExceeded, "a dictionary has over {} entries", INT32_MAX);
   }
   const auto size = static_cast<uint32_t>(values.length);
   Vector entries = flatten(size == 0 ? Vector::constant(Value::null(format.type), 1)
-                                     : import_values(format, values, {0, size}, owner));
+                                     : import_values(format, values, {0, size}, memory));
   Owner validity = entries.validity_memory();
   entries.set_validity(nullptr);
   return {std::make_shared<const Vector>(std::move(entries)), std::move(validity)};
 }
 
 Vector import_encoded(const ArrowFormat& format, const ArrowArray& codes, ArrowRows rows,
-                      const ArrowDictionary& dictionary, const Owner& owner) {
-  const auto width = static_cast<uint32_t>(width_of(format.codes->physical));
-  Vector found =
-      import_values({Layout::kInteger, TypeId::kBigInt, width, *format.codes}, codes, rows, owner);
+                      const ArrowDictionary& dictionary, const StringHeap& memory) {
   const uint32_t size = dictionary.entries->size();
-  if (!Range{0, size - 1}.contains(found.range())) {
-    throw SqlError(ErrorCode::kCorruptData, "a dictionary code is out of range");
-  }
-  found = narrow(found);
+  Vector found = narrow(read_codes(format, codes, rows, size, memory));
   if (dictionary.validity) {
     const auto entry_is_valid =
         std::make_shared<const Vector>(Vector::view(Physical::kInt8, size, dictionary.validity));

@@ -15,6 +15,8 @@ struct ArrowRows {
   uint64_t first = 0;
   uint32_t count = 0;
   const uint32_t* picked = nullptr;
+  /// A validity for the rows, from the struct that they are a field of.
+  Owner enclosing;
 
   uint64_t operator[](uint32_t i) const { return first + (picked ? picked[i] : i); }
 };
@@ -24,16 +26,16 @@ struct ArrowDictionary {
   Owner validity;  ///< Unlike ours, Arrow's dictionaries may hold NULL.
 };
 
-// `owner` keeps the array alive.
+// `memory` keeps the array alive.
 
 Vector import_values(const ArrowFormat& format, const ArrowArray& array, ArrowRows rows,
-                     const Owner& owner);
+                     const StringHeap& memory);
 
 ArrowDictionary import_dictionary(const ArrowFormat& format, const ArrowArray& values,
-                                  const Owner& owner);
+                                  const StringHeap& memory);
 
 /// For a format with codes.
 Vector import_encoded(const ArrowFormat& format, const ArrowArray& codes, ArrowRows rows,
-                      const ArrowDictionary& dictionary, const Owner& owner);
+                      const ArrowDictionary& dictionary, const StringHeap& memory);
 
 }  // namespace swathe

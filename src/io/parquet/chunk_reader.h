@@ -36,16 +36,24 @@ class DictionarySharer {
   std::unordered_map<std::string_view, int32_t> codes_;
 };
 
-class ChunkReader {
+class ColumnReader {
+ public:
+  virtual ~ColumnReader() = default;
+
+  /// Rows `begin` to `begin + size`, or the given ones of them, of which there must be some.
+  /// `begin` never goes down from one call to the next.
+  virtual Vector read(uint64_t begin, uint32_t size, const Selection* rows) = 0;
+};
+
+/// For a column that is not nested.
+class ChunkReader final : public ColumnReader {
  public:
   /// All but `location` must outlive the reader.
   ChunkReader(const File& file, const ChunkLocation& location, const ValueFormat& format,
               DictionarySharer& sharer);
-  ~ChunkReader();
+  ~ChunkReader() override;
 
-  /// Rows `begin` to `begin + size`, or the given ones of them, of which there must be some.
-  /// `begin` never goes down from one call to the next.
-  Vector read(uint64_t begin, uint32_t size, const Selection* rows);
+  Vector read(uint64_t begin, uint32_t size, const Selection* rows) override;
 
  private:
   class DataPage;

@@ -50,7 +50,8 @@ double estimate_distinct(const Dataset& data, size_t column) {
   if (data.groups.empty()) return 0;
   const RowGroup& group = data.groups[(data.groups.size() - 1) / 2];
   const DatasetFile& file = *group.file;
-  if (file.column(column).format.kind == ValueFormat::Kind::kUnsupported) return 0;
+  const FileColumn& stored = file.column(column);
+  if (stored.format.kind == ValueFormat::Kind::kUnsupported || stored.nested) return 0;
   double in_group = 0;
   try {
     in_group = file.footer->distinct_values(file.path, group.index, file.columns[column]);

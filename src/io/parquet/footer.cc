@@ -9,8 +9,10 @@
 #include <cmath>
 #include <cstring>
 
+#include "io/parquet/nested_reader.h"
 #include "memory/budget.h"
 #include "vector/mask.h"
+#include "vector/nested.h"
 #include "vector/reshape.h"
 
 namespace swathe {
@@ -106,6 +108,7 @@ bool has_reliable_order(const ValueFormat& format) {
     case Kind::kBoolean:
     case Kind::kFloating: return true;
     case Kind::kInteger: return defined || !format.integers.is_unsigned;
+    case Kind::kUuid: return defined;
     case Kind::kBigEndianDecimal: return defined && format.width > 0;
     case Kind::kString:
       return defined && !format.descriptor->logical_type()->is_geometry() &&
@@ -158,6 +161,17 @@ bool is_all_dictionary(const parquet::ColumnChunkMetaData& chunk) {
          });
 }
 
+/// The same rows, in memory of their own.
+Vector copy_of(const Vector& rows) {
+  const bool is_list = rows.physical() == Physical::kList;
+  const Vector copy = gather(flatten(is_list ? compact_lists(rows) : rows), all_rows(rows.size()));
+  if (is_list) return with_elements(copy, copy_of(elements_of(copy)));
+  if (copy.physical() != Physical::kStruct) return own_strings(copy);
+  std::vector<Vector> fields;
+  for (const Vector& field : copy.children()) fields.push_back(copy_of(field));
+  return with_nulls(Vector::structure(copy.size(), std::move(fields)), copy.validity_memory());
+}
+
 }  // namespace
 
 std::shared_ptr<const Footer> Footer::of(const File& file) {
@@ -179,6 +193,7 @@ Footer::Footer(const File& file) : version_(file.version()) {
     throw SqlError(ErrorCode::kNotSupported, "it is encrypted");
   }
   columns_ = list_columns(*metadata_->schema());
+  describe_nested_columns(*metadata_, columns_);
   if (columns_.empty()) throw SqlError(ErrorCode::kNotSupported, "it has no columns");
   claims_ = std::vector<ColumnClaims>(columns_.size());
   int64_t total = 0;
@@ -226,7 +241,7 @@ const ChunkClaims& Footer::claims(size_t group, size_t column) const {
     const FileColumn& source = columns_[column];
     all.groups.resize(group_rows_.size());
     weight_ += all.groups.size() * sizeof(ChunkClaims);
-    if (source.format.kind == Kind::kUnsupported) return;
+    if (source.format.kind == Kind::kUnsupported || source.nested) return;
     for (size_t i = 0; i < all.groups.size(); ++i) {
       try {
         const auto chunk = metadata_->RowGroup(i)->ColumnChunk(source.leaf);
@@ -259,7 +274,7 @@ Vector Footer::sample(size_t group, size_t column, uint32_t span, uint32_t count
   if (const auto found = samples_.find(key); found != samples_.end()) return found->second;
   const Vector rows = make();
   const BudgetScope unowned(nullptr);  // The copy outlives the database that asked for it.
-  const Vector copy = own_strings(gather(flatten(rows), all_rows(rows.size())));
+  const Vector copy = copy_of(rows);
   weight_ += estimate_bytes({copy.size(), {copy}});
   return samples_[key] = copy;
 }

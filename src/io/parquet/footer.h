@@ -19,10 +19,14 @@ class FileMetaData;
 
 namespace swathe {
 
+struct ArrowFormat;
+
 struct FileColumn {
   std::string name;
   ValueFormat format;
   int leaf = -1;  ///< Its place among a row group's chunks, unless it is nested.
+  /// For a nested column, how libparquet's Arrow reader gives it.
+  std::shared_ptr<const ArrowFormat> nested;
 };
 
 /// What a writer claims about one column chunk.
@@ -39,6 +43,7 @@ class Footer {
   explicit Footer(const File& file);
 
   const FileVersion& version() const { return version_; }
+  const std::shared_ptr<parquet::FileMetaData>& metadata() const { return metadata_; }
   const std::vector<FileColumn>& columns() const { return columns_; }
   /// The number of rows in each row group.
   const std::vector<uint64_t>& group_rows() const { return group_rows_; }

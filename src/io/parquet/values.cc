@@ -7,6 +7,7 @@
 #include <cstring>
 
 #include "base/simd.h"
+#include "kernel/uuid.h"
 
 namespace swathe {
 namespace {
@@ -38,8 +39,12 @@ void set_time_type(ValueFormat& format, TypeId id, Logical::TimeUnit::unit unit)
 
 /// libparquet has checked that the annotation suits the physical type.
 void annotate(ValueFormat& format, const Logical& logical) {
-  if (logical.is_string() || logical.is_enum() || logical.is_JSON()) {
+  if (logical.is_string() || logical.is_enum()) {
     format.type = TypeId::kText;
+  } else if (logical.is_JSON()) {
+    format.type = TypeId::kJson;
+  } else if (logical.is_UUID()) {
+    format = {Kind::kUuid, TypeId::kUuid, 16};
   } else if (logical.is_int()) {
     const auto& integer = static_cast<const parquet::IntLogicalType&>(logical);
     format.integers.is_unsigned = !integer.is_signed();
@@ -120,7 +125,8 @@ Vector from_byte_arrays(const ValueFormat& format, Vector strings, bool known_as
                                return load_big_endian(in[i].data(), in[i].size());
                              });
   }
-  if (format.type.id() == TypeId::kText && !known_ascii) check_utf8(strings);
+  if (format.type.id() != TypeId::kBytea && !known_ascii) check_utf8(strings);
+  if (format.type.id() == TypeId::kJson) check_json(strings);
   return strings;
 }
 
@@ -136,7 +142,7 @@ Vector decode_byte_arrays(const ValueFormat& format, const PageBytes& data, uint
   });
   strings.set_heap({data.owner});
   // The lengths between the strings are mostly ASCII too, so one sweep can vouch for the page.
-  const bool ascii = format.type.id() == TypeId::kText && is_ascii(data.bytes);
+  const bool ascii = format.type.id() != TypeId::kBytea && is_ascii(data.bytes);
   return from_byte_arrays(format, std::move(strings), ascii);
 }
 
@@ -232,6 +238,9 @@ Vector decode_plain(const ValueFormat& format, PageBytes data, uint32_t count) {
     case Kind::kInt96:
       return generate_integers(format.type, count,
                                [=](size_t i) { return load_int96(in + i * width); });
+    case Kind::kUuid:
+      return generate_integers(format.type, count,
+                               [=](size_t i) { return load_uuid(in + i * width); });
     case Kind::kInterval:
       return generate(count, [=](size_t i) { return load_interval(in + i * width); });
     case Kind::kString: {

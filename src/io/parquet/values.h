@@ -34,6 +34,8 @@ struct ValueFormat {
     kHalf,
     kInterval,
     kString,
+    kUuid,
+    kNested,  ///< Not one leaf, but a tree of them.
   };
 
   Kind kind = Kind::kUnsupported;
