@@ -4,6 +4,51 @@
 
 namespace swathe {
 
+namespace {
+
+/// The same rows with the columns that they are sorted by, or null if they are not sorted.
+PlanPtr with_sort_columns(const PlanPtr& plan, std::vector<SortKey>& keys) {
+  if (const auto* sort = plan->as<Sort>()) {
+    keys = sort->keys;
+    return plan;
+  }
+  if (!plan->as<Project>() && !plan->as<Filter>() && !plan->as<Limit>()) return nullptr;
+  const PlanPtr input = with_sort_columns(plan->inputs()[0], keys);
+  if (!input) return nullptr;
+  if (!plan->as<Project>()) return with_inputs(plan, {input});
+  std::vector<NamedExpr> exprs = plan->as<Project>()->exprs;
+  ColumnSet outputs = column_set(*plan);
+  for (const SortKey& key : keys) {
+    const Column& column = *find_column(*input, key.column);
+    if (outputs.insert(column.id).second) exprs.push_back({column, make_column(column)});
+  }
+  return make_plan<Project>(input, std::move(exprs));
+}
+
+bool follows_input_order(const AggregateCall& call) {
+  return call.function->order == RowOrder::kOfCall && !call.distinct;
+}
+
+}  // namespace
+
+PlanPtr with_order_in_calls(const PlanPtr& subquery) {
+  return transform_plan(subquery, [](const PlanPtr& node) -> PlanPtr {
+    const std::optional<Grouping> grouping = as_grouping(*node);
+    if (!grouping || std::ranges::none_of(grouping->calls, follows_input_order)) return nullptr;
+    std::vector<SortKey> keys;
+    const PlanPtr input = with_sort_columns(grouping->input, keys);
+    if (!input) return nullptr;
+    std::vector<AggregateCall> calls = grouping->calls;
+    for (AggregateCall& call : calls) {
+      if (!follows_input_order(call)) continue;
+      for (const auto& [column, descending, nulls_first] : keys) {
+        call.order.push_back({make_column(*find_column(*input, column)), descending, nulls_first});
+      }
+    }
+    return regrouped(*node, input, grouping->keys, std::move(calls));
+  });
+}
+
 bool is_correlated(const Plan& plan, const ColumnSet& columns) {
   return any_node(plan, [&](const Plan& node) {
     return std::ranges::any_of(columns_read_by(node),

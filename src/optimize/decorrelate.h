@@ -36,6 +36,10 @@ bool is_correlated(const Plan& plan, const ColumnSet& columns);
 /// One row with the one column `reached` if `plan` has a row, and otherwise none.
 PlanPtr row_if_any(const PlanPtr& plan, const Column& reached);
 
+/// Decorrelation drops sorts. This first gives their keys to the aggregate calls above them whose
+/// result depends on the order of their input.
+PlanPtr with_order_in_calls(const PlanPtr& subquery);
+
 /// Limit(Project(x)) => Project(Limit(x)), which brings a limit next to its sort. Null otherwise.
 PlanPtr limit_below_project(const Limit& limit);
 

@@ -53,13 +53,6 @@ bool has_equal_rows(const Plan& plan) {
          });
 }
 
-/// False if the result can depend on the order in which rows arrive.
-bool is_repeatable(const AggregateFunction& function) {
-  const auto is_exact = [](const Type& type) { return !type.is_floating(); };
-  return picks_an_argument(function) || function.name == "count" ||
-         (adds_up(function) && std::ranges::all_of(function.parameters, is_exact));
-}
-
 /// False if the result can depend on the order among peers.
 bool is_repeatable(const WindowCall& call) {
   switch (call.function) {
@@ -68,7 +61,7 @@ bool is_repeatable(const WindowCall& call) {
     case WindowFunction::kPercentRank:
     case WindowFunction::kCumeDist: return true;
     case WindowFunction::kAggregate:
-      return call.frame.unit != WindowFrame::Unit::kRows && is_repeatable(*call.aggregate);
+      return call.frame.unit != WindowFrame::Unit::kRows && call.aggregate->is_repeatable();
     default: return false;
   }
 }
@@ -278,7 +271,7 @@ bool is_repeatable(const Plan& plan) {
     if (const auto* sort = node.as<Sort>(); sort && sort->top) return true;
     if (const std::optional<Grouping> grouping = as_grouping(node)) {
       for (const AggregateCall& call : grouping->calls) {
-        if (!call.order.empty() || !is_repeatable(*call.function)) return true;
+        if (!call.function->is_repeatable()) return true;
       }
     }
     if (const auto* window = node.as<Window>()) {

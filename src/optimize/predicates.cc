@@ -104,10 +104,9 @@ std::optional<JoinKey> as_equality(const ExprPtr& expr) {
   if (!nulls_equal && !expr->is_call("eq")) return std::nullopt;
   const ExprPtr& left = expr->args[0];
   const ExprPtr& right = expr->args[1];
-  if (left->type.is_nested()) return std::nullopt;
   if (left->type == right->type) return JoinKey{left, right, nulls_equal};
   const std::optional<Type> type = common_type(left->type, right->type);
-  if (!type) return std::nullopt;
+  if (!type || type->is_nested()) return std::nullopt;
   const auto widen = [&](const ExprPtr& e) { return make_cast(e, *type, CastContext::kImplicit); };
   // A comparison may take operands that no one type holds.
   for (const Type& from : {left->type, right->type}) {

@@ -2,6 +2,7 @@
 // query. Each becomes a scan of one shared plan, which has the calls of them all.
 #include "optimize/fusion.h"
 #include "optimize/passes.h"
+#include "optimize/predicates.h"
 
 namespace swathe {
 namespace {
@@ -9,6 +10,19 @@ namespace {
 constexpr double kMinRows = 4096;
 /// The search is cubic, and generated SQL can have thousands.
 constexpr size_t kMaxCandidates = 64;
+
+/// True if the join's build side has few of the values of some key that it sends sideways.
+bool thins(Estimator& estimator, const Join& join) {
+  return std::ranges::any_of(join.conditions, [&](const ExprPtr& condition) {
+    const std::optional<JoinKey> key = as_equality(condition, *join.left, *join.right);
+    if (!key ||
+        (join.kind != JoinKind::kInner && join.kind != JoinKind::kSemi && !is_mirrored(join.kind)))
+      return false;
+    const ColumnProfile probed = estimator.profile(join.left, *key->left);
+    return probed.from_scan &&
+           estimator.profile(join.right, *key->right).distinct < probed.distinct / 4;
+  });
+}
 
 /// A shared plan gets no sideways filters, so it must not take the place of one that they thin.
 void add_candidates(Estimator& estimator, const PlanPtr& plan, bool thinned,
@@ -19,10 +33,8 @@ void add_candidates(Estimator& estimator, const PlanPtr& plan, bool thinned,
   }
   const auto* join = plan->as<Join>();
   for (const PlanPtr& input : plan->inputs()) {
-    const bool is_probed = join && input == join->left;
-    const bool is_thinned = is_probed && estimator.rows(join->right) < estimator.rows(input) / 2 &&
-                            estimator.rows(plan) < estimator.rows(input) / 2;
-    add_candidates(estimator, input, thinned || is_thinned, candidates);
+    const bool is_thinned = thinned || (join && input == join->left && thins(estimator, *join));
+    add_candidates(estimator, input, is_thinned, candidates);
   }
 }
 
@@ -53,7 +65,12 @@ bool share_first(Context& context, std::span<const PlanPtr> candidates) {
 }  // namespace
 
 void share_repeated_aggregates(Context& context) {
-  for (bool changed = true; changed;) {
+  size_t aggregates = 0;
+  const auto is_second = [&](const Plan& node) { return node.as<Aggregate>() && ++aggregates > 1; };
+  bool changed =
+      std::ranges::any_of(plans_in_dependency_order(context.query),
+                          [&](const PlanPtr* plan) { return any_node(**plan, is_second); });
+  while (changed) {
     std::vector<PlanPtr> candidates;
     for (const PlanPtr* plan : plans_in_dependency_order(context.query)) {
       add_candidates(context.estimator, *plan, false, candidates);

@@ -112,15 +112,23 @@ double joint_domain(std::span<const ProfilePair> equalities) {
   double largest = 1;
   double left_rows = 1;
   double right_rows = 1;
+  bool smaller_has_all = true;
   for (const auto& [left, right] : equalities) {
+    const bool left_is_smaller = left.origin_rows < right.origin_rows;
+    const ColumnProfile& small = left_is_smaller ? left : right;
+    const ColumnProfile& large = left_is_smaller ? right : left;
+    smaller_has_all &= small.origin_distinct >= 0.8 * large.origin_distinct;
     const double domain = std::max(domain_beside(left, right), domain_beside(right, left));
     product *= domain;
     largest = std::max(largest, domain);
     left_rows = std::max(left_rows, left.origin_rows);
     right_rows = std::max(right_rows, right.origin_rows);
   }
-  // Columns that are joined on together are seldom independent: they make a key of one side.
-  return std::clamp(std::min(left_rows, right_rows), largest, product);
+  // Columns that are joined on together are seldom independent: they make a key of one side. That
+  // is the smaller, unless it lacks some of the other's values, as returns lack most sales.
+  const double keys =
+      smaller_has_all ? std::min(left_rows, right_rows) : std::max(left_rows, right_rows);
+  return std::clamp(keys, largest, product);
 }
 
 double guess_selectivity(const ExprPtr& predicate, const ProfileLookup& columns) {

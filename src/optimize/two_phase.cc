@@ -15,6 +15,11 @@ bool picks_an_arm_later(const AggregateCall& call, const Plan& input) {
          !reads_only(*call.args[0], input);
 }
 
+/// True for a call that reads more than `input` has, and does not care how often it meets a row.
+bool can_wait(const AggregateCall& call, const Plan& input) {
+  return picks_an_argument(*call.function) && !reads_only(*call.args[0], input);
+}
+
 bool is_arm(const Expr& choice, size_t position) {
   return position % 2 == 1 || position + 1 == choice.args.size();
 }
@@ -49,9 +54,11 @@ TwoPhaseCalls::Parts TwoPhaseCalls::parts_of(const AggregateCall& call, const Pl
       (is_arm(choice, i) ? parts.first : parts.second).push_back(choice.args[i]);
     }
   } else {
-    parts.first = call.args;
+    (can_wait(call, input) ? parts.second : parts.first) = call.args;
   }
-  if (call.filter && !reads_only(*call.filter, input)) parts.second.push_back(call.filter);
+  if (call.filter && (can_wait(call, input) || !reads_only(*call.filter, input))) {
+    parts.second.push_back(call.filter);
+  }
   return parts;
 }
 
@@ -91,6 +98,7 @@ ExprPtr TwoPhaseCalls::in_phases(const AggregateCall& call, std::string_view nam
 }
 
 void TwoPhaseCalls::split(const AggregateCall& call, const Plan& input, bool padded) {
+  if (can_wait(call, input)) return add_final(call);
   const std::string& name = call.function->name;
   const Type& type = call.column.type;
   ExprPtr result =

@@ -227,8 +227,9 @@ class Unnester {
 
   /// May change `input_`. Unless `pairwise`, nothing is left for pairs of rows just because it can
   /// fail, and no column is deferred.
-  Decorrelated decorrelate(const PlanPtr& subquery, EmptyGroup empty_group = EmptyGroup::kKeep,
+  Decorrelated decorrelate(const PlanPtr& written, EmptyGroup empty_group = EmptyGroup::kKeep,
                            bool pairwise = true) {
+    const PlanPtr subquery = with_order_in_calls(written);
     std::optional<Decorrelated> rows = pull_up_correlation(context_, subquery, outer_, empty_group);
     if (rows && !pairwise) {
       const bool gained_conditions = !rows->conditions.empty() && !is_correlated(*subquery, outer_);
