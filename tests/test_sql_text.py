@@ -52,7 +52,7 @@ def test_long_names_are_kept(con: swathe.Connection) -> None:
         "SELECT a FROM t t2 «t3»",
         "SELECT a FROM t «WHERE»",
         "SELECT a FROM «missing» m",
-        "SELECT 1 + «count(*) OVER ()» FROM t",
+        "SELECT 1 FROM t WHERE 1 < «count(*) OVER ()»",
         "SELECT «a» FROM t GROUP BY a + 1",
         "SELECT 1 + «1 / a» FROM t",
         "SELECT 1 FROM t WHERE true AND «a + 1»",

@@ -4,6 +4,7 @@
 #include "expr/analysis.h"
 #include "expr/expr.h"
 #include "expr/literal.h"
+#include "functions/nested_types.h"
 
 namespace swathe {
 namespace {
@@ -61,7 +62,7 @@ Type unify(std::span<ExprPtr> exprs, std::string_view construct, ErrorCode misma
     }
     common = *wider;
   }
-  if (is_unknown(common)) common = TypeId::kText;
+  common = settled(common);
   for (ExprPtr& expr : exprs) expr = coerce(std::move(expr), common, span);
   return common;
 }

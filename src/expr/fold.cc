@@ -25,12 +25,20 @@ bool is_closed(const Expr& expr) {
   return columns_of(expr).empty() && is_deterministic(expr) && !waits(waits, expr);
 }
 
+/// Whether small arguments can give a list of any size, which as a constant would escape the memory
+/// limit.
+bool makes_long_list(std::string_view function) {
+  return function == "range" || function == "generate_series" || function == "make_series" ||
+         function == "array_fill";
+}
+
 ExprPtr fold_call(const Expr& call) {
   const Signature& signature = call.function->signature();
   const std::span<const ExprPtr> operands = call.operands();
   if (signature.strict && std::ranges::any_of(operands, is_null)) {
     return none_can_fail(operands) ? make_constant(Value::null(call.type), call.span) : nullptr;
   }
+  if (makes_long_list(signature.name)) return nullptr;
   if (signature.deterministic && std::ranges::all_of(operands, is_constant)) {
     std::vector<Value> values;
     for (const ExprPtr& operand : operands) values.push_back(operand->value);

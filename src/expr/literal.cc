@@ -31,6 +31,11 @@ struct Floor {
 std::optional<Floor> floor_in(const Value& value, const Type& to) {
   if (!count_the_same_thing(value.type(), to)) return std::nullopt;
   if (value.is_null()) return Floor{Value::null(to), true};
+  // Infinity has no place among the steps of another type.
+  const Int128 infinity = value.type().range().max;
+  if (is_local_time(to) && (value.as_integer() >= infinity || value.as_integer() <= -infinity)) {
+    return std::nullopt;
+  }
   const Int128 from_steps = steps_per_unit(value.type()), to_steps = steps_per_unit(to);
   Int128 steps = value.as_integer(), remainder = 0;
   if (to_steps >= from_steps) {

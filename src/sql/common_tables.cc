@@ -1,16 +1,22 @@
-// WITH. A common table is bound once, where it is defined.
+// WITH. A common table is bound once, in the scope where it is defined.
 //
-// One that reads no outer column is read through SharedScans, and when the statement is complete
-// those with a single reader are put in its place. Any other is copied for each use.
+// One that reads no outer column or working table is read through SharedScans, and when the
+// statement is complete those with a single reader are put in its place. Any other is copied for
+// each use.
 #include "base/names.h"
 #include "sql/clauses.h"
 
 namespace swathe::binding {
 namespace {
 
-CommonTable bind_common_table(Context& context, const Scope* outer, const ast::CommonTable& table) {
-  const PlanPtr plan = bind_query(context, outer, *table.query).plan;
+CommonTable define_table(Context& context, const Scope* outer, const ast::CommonTable& table,
+                         const PlanPtr& plan) {
   CommonTable bound{table.alias.name.text, plan, renamed(plan->columns(), table.alias)};
+  if (reads_working_table(context, *plan)) {
+    // Only the recursive reference itself is restricted, so even the first reader gets a copy.
+    bound.used = !is_volatile(*plan);
+    return bound;
+  }
   const bool must_run_once =
       table.materialization == ast::Materialization::kAlways || is_volatile(*plan);
   const bool wants_copies = table.materialization == ast::Materialization::kNever && !must_run_once;
@@ -19,6 +25,32 @@ CommonTable bind_common_table(Context& context, const Scope* outer, const ast::C
     context.shared.push_back({plan, must_run_once});
   }
   return bound;
+}
+
+/// Binds the table of WITH RECURSIVE at `place`, which sees the tables of that WITH and none since.
+void bind_pending(Context& context, size_t place) {
+  auto& tables = context.common_tables;
+  const CommonTable pending = tables[place];
+  const std::vector<CommonTable> later(tables.begin() + pending.visible, tables.end());
+  tables.resize(pending.visible);
+  const PlanPtr plan = bind_recursive(context, pending.outer, *pending.written);
+  tables[place] = define_table(context, pending.outer, *pending.written, plan);
+  tables.insert(tables.end(), later.begin(), later.end());
+}
+
+/// The reader of a table whose query is being bound, or null if this is no such table.
+PlanPtr read_open_table(Context& context, const CommonTable& table, const ast::Name& name) {
+  auto& open = context.open_recursions;
+  const auto own = std::ranges::find(open, table.written, &OpenRecursion::table);
+  if (own == open.end()) return nullptr;
+  const auto is_sibling = [&](const CommonTable& other) {
+    return other.visible == table.visible &&
+           std::ranges::count(own + 1, open.end(), other.written, &OpenRecursion::table) > 0;
+  };
+  if (std::ranges::any_of(context.common_tables, is_sibling)) {
+    unsupported(name.span, "mutual recursion between common tables");
+  }
+  return read_working_table(context, *own, name);
 }
 
 void check_names_differ(const ast::With& with) {
@@ -64,24 +96,36 @@ PlanPtr in_place_of(const SharedScan& scan, const PlanPtr& plan) {
 
 void bind_with(Context& context, const Scope* outer, const ast::With& with) {
   check_names_differ(with);
-  if (with.recursive) {
-    for (const ast::CommonTable& table : with.tables) {
-      context.common_tables.push_back({table.alias.name.text});
+  auto& tables = context.common_tables;
+  const size_t first = tables.size(), end = first + with.tables.size();
+  for (const ast::CommonTable& table : with.tables) {
+    if (with.recursive) {
+      tables.push_back(
+          {.name = table.alias.name.text, .written = &table, .outer = outer, .visible = end});
+    } else {
+      const PlanPtr plan = bind_query(context, outer, *table.query).plan;
+      tables.push_back(define_table(context, outer, table, plan));
     }
   }
-  for (const ast::CommonTable& table : with.tables) {
-    CommonTable bound = bind_common_table(context, outer, table);
-    context.common_tables.push_back(std::move(bound));
+  for (size_t place = first; place < end; ++place) {
+    if (!tables[place].plan) bind_pending(context, place);
   }
 }
 
 std::optional<BoundTable> read_common_table(Context& context, const ast::Name& name) {
   auto& tables = context.common_tables;
-  const auto table = std::find_if(
+  const auto found = std::find_if(
       tables.rbegin(), tables.rend(),
       [&](const CommonTable& candidate) { return same_name(candidate.name, name.text); });
-  if (table == tables.rend()) return std::nullopt;
-  if (!table->plan) unsupported(name.span, "a recursive common table");
+  if (found == tables.rend()) return std::nullopt;
+  const size_t place = tables.rend() - found - 1;
+  if (!found->plan) {
+    if (const PlanPtr reader = read_open_table(context, *found, name)) {
+      return BoundTable{reader, Namespace({name, reader->columns()})};
+    }
+    bind_pending(context, place);
+  }
+  CommonTable* table = &tables[place];
   PlanPtr plan = table->shared ? scan_shared(context, *table)
                  : table->used ? context.copy(table->plan, name.span)
                                : table->plan;

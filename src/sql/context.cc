@@ -31,28 +31,33 @@ size_t affordable_depth() {
   return std::min(kMaxDepth, (here - stack_end) / kBytesPerLevel);
 }
 
-int64_t microseconds_now() {
-  const auto now = std::chrono::system_clock::now().time_since_epoch();
-  return std::chrono::duration_cast<std::chrono::microseconds>(now).count();
-}
-
 }  // namespace
 
 void unsupported(Span span, std::string_view what) {
   throw SqlError(ErrorCode::kNotSupported, span, "{} is not supported yet", what);
 }
 
+bool is_schema(const ast::Name& name) {
+  const std::string schema = fold_case(name.text);
+  return schema == "public" || schema == "main" || schema == "pg_catalog" ||
+         schema == "information_schema";
+}
+
 const ast::Name& unqualified(std::span<const ast::Name> path) {
   if (path.size() > 2) unsupported(path[0].span, "a name that includes its database");
-  if (path.size() == 2) {
-    const std::string schema = fold_case(path[0].text);
-    if (schema == "information_schema") unsupported(path[0].span, schema);
-    if (schema != "public" && schema != "main" && schema != "pg_catalog") {
-      throw SqlError(ErrorCode::kUnknownSchema, path[0].span, "no schema named \"{}\"",
-                     path[0].text);
-    }
+  if (path.size() == 1) return path[0];
+  if (!is_schema(path[0])) {
+    throw SqlError(ErrorCode::kUnknownSchema, path[0].span, "no schema named \"{}\"", path[0].text);
   }
-  return path.back();
+  if (same_name(path[0].text, "information_schema")) {
+    unsupported(path[0].span, "this part of information_schema");
+  }
+  return path[1];
+}
+
+bool has_nulls_first(const ast::OrderItem& item, const Settings& settings) {
+  if (item.nulls == ast::NullOrder::kDefault) return item.descending && !settings.nulls_last;
+  return item.nulls == ast::NullOrder::kFirst;
 }
 
 bool is_volatile(const Plan& plan) {
@@ -78,7 +83,6 @@ Context::Context(const Catalog& catalog, const Settings& settings,
     : catalog(catalog),
       settings(settings),
       parameters(parameters),
-      start_time(microseconds_now()),
       max_depth_(affordable_depth()) {}
 
 Column Context::new_column(Type type, std::string name) {

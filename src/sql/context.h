@@ -18,18 +18,42 @@ namespace swathe::binding {
 /// The last part of `[schema.]name`. All objects are in one schema.
 const ast::Name& unqualified(std::span<const ast::Name> path);
 
+/// Whether `name` is that of a schema.
+bool is_schema(const ast::Name& name);
+
 bool is_volatile(const Plan& plan);
+
+/// Whether an item of ORDER BY puts NULL first.
+bool has_nulls_first(const ast::OrderItem& item, const Settings& settings);
+
+struct Scope;
 
 /// A name that WITH has defined.
 struct CommonTable {
   std::string name;
-  /// Null while its WITH RECURSIVE is still being bound.
+  /// Null while a table of WITH RECURSIVE has not been bound.
   PlanPtr plan;
   /// The plan's columns, under the names that WITH gave them.
   std::vector<Column> columns;
   /// Its place in Context::shared. Without one, each use after the first gets a copy of the plan.
   std::optional<uint32_t> shared;
   bool used = false;
+
+  // A table of WITH RECURSIVE is bound when it is first needed, from these.
+  const ast::CommonTable* written = nullptr;
+  const Scope* outer = nullptr;
+  size_t visible = 0;  ///< How many of Context::common_tables it can read.
+};
+
+/// A table of WITH RECURSIVE whose query is being bound.
+struct OpenRecursion {
+  const ast::CommonTable* table;
+  uint32_t id = 0;
+  /// Empty while the query may read the table, and otherwise the place where it now is.
+  std::string_view barrier;
+  std::vector<Column> columns;
+  PlanPtr reader;  ///< The WorkingTable, once the query has read it.
+  Span read_at;
 };
 
 struct SharedPlan {
@@ -71,12 +95,15 @@ class Context {
   const Catalog& catalog;
   const Settings& settings;
   const std::span<const Value> parameters;
-  /// Microseconds since 1970: what now() gives throughout the statement.
-  const int64_t start_time;
+  /// Runs a query on the statement's snapshot, for a PIVOT that takes its columns from the data.
+  /// May be empty.
+  std::function<std::vector<Batch>(const Query&)> run_query;
 
-  std::vector<CommonTable> common_tables;  ///< Those in scope, innermost last.
-  std::vector<SharedPlan> shared;          ///< Each reads only earlier ones.
-  std::vector<std::string> open_views;     ///< The views being expanded, outermost first.
+  std::vector<CommonTable> common_tables;      ///< Those in scope, innermost last.
+  std::vector<SharedPlan> shared;              ///< Each reads only earlier ones.
+  std::vector<std::string> open_views;         ///< The views being expanded, outermost first.
+  std::vector<OpenRecursion> open_recursions;  ///< Outermost first.
+  uint32_t next_recursion_id = 0;
 
  private:
   size_t height(const PlanPtr& plan);

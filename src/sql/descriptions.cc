@@ -19,7 +19,7 @@ const CatalogEntry* whole_table(const Context& context, const ast::Query& query)
     return nullptr;
   const auto* star = select->items[0].expr->as<ast::Star>();
   const auto* table = std::get_if<ast::TableName>(&select->from[0]->node);
-  if (!star || !star->exclude.empty() || !star->replace.empty() || !table) return nullptr;
+  if (!star || !star->is_plain() || !table) return nullptr;
   const std::string& name = table->path.back().text;
   const auto hides = [&](const CommonTable& common) { return same_name(common.name, name); };
   if (std::ranges::any_of(context.common_tables, hides)) return nullptr;

@@ -1,4 +1,4 @@
-// Names, literals, operators and casts, and the entry points of the expression binder.
+// Names, literals and casts, and the entry points of the expression binder.
 #include "sql/expr_binder.h"
 
 #include <utility>
@@ -12,57 +12,28 @@
 namespace swathe::binding {
 namespace {
 
-struct OperatorFunction {
-  std::string_view symbol;
-  std::string_view function;
-  bool negated = false;
-};
-
-constexpr OperatorFunction kInfixOperators[] = {
-    {"+", "plus"},         {"-", "minus"},          {"*", "multiply"},
-    {"%", "mod"},          {"^", "power"},          {"||", "concat_operator"},
-    {"^@", "starts_with"}, {"~~", "like"},          {"!~~", "like", true},
-    {"~~*", "ilike"},      {"!~~*", "ilike", true},
-};
-
-ExprPtr bind_prefix(const std::string& symbol, ExprPtr operand, Span span) {
-  if (symbol == "-") return make_call("negate", {std::move(operand)}, span);
-  if (symbol == "@") return make_call("abs", {std::move(operand)}, span);
-  if (symbol != "+") unsupported(span, "the prefix operator " + symbol);
-  if (operand->type.is_numeric() || operand->type.id() == TypeId::kInterval) return operand;
-  if (operand->type.id() != TypeId::kUnknown) {
-    throw SqlError(ErrorCode::kUnknownFunction, span, "there is no operator + {}",
-                   operand->type.to_string());
-  }
-  if (operand->value.is_null()) return operand;
-  return make_cast(std::move(operand), TypeId::kDouble, CastContext::kImplicit, span);
-}
-
-/// Rejects the nodes that are values nowhere, or not yet.
+/// Rejects the nodes that are values nowhere.
 [[noreturn]] void reject(const ast::Expr& expr) {
-  if (expr.as<ast::Default>()) {
-    throw SqlError(ErrorCode::kSyntax, expr.span, "DEFAULT is not allowed in this context");
-  }
   if (expr.as<ast::NamedArgument>()) unsupported(expr.span, "a named argument here");
-  if (expr.as<ast::GroupingSets>()) unsupported(expr.span, "grouping by ROLLUP, CUBE or sets");
-  if (expr.as<ast::Collate>()) unsupported(expr.span, "COLLATE");
-  if (expr.as<ast::Row>()) unsupported(expr.span, "a row outside a comparison");
-  if (expr.as<ast::List>() || expr.as<ast::Subscript>())
-    unsupported(expr.span, "working with lists");
-  unsupported(expr.span, "working with structs");
+  if (expr.as<ast::Star>()) unsupported(expr.span, "COLUMNS within an expression");
+  throw SqlError(ErrorCode::kSyntax, expr.span, "{} is not allowed in this context",
+                 expr.as<ast::Default>() ? "DEFAULT" : "a grouping set");
 }
 
-ExprPtr cast_as_declared(ExprPtr operand, const DeclaredType& declared, Span span) {
-  Type type = declared.type;
-  if (declared.is_bare_numeric) {
-    if (operand->type.id() == TypeId::kUnknown) operand = as_short_decimal(operand);
-    if (operand->type.id() == TypeId::kDecimal) return operand;
-    if (operand->type.is_integer()) type = Type::decimal(19, 0);
-  }
-  ExprPtr cast = make_cast(std::move(operand), type, CastContext::kExplicit, span);
-  if (!declared.max_length) return cast;
-  const Value length = Value::integer(TypeId::kInteger, *declared.max_length);
-  return make_call("left", {std::move(cast), make_constant(length)}, span);
+bool is_volatile(Steps steps) {
+  bool found = false;
+  map_steps(steps, [&](const ExprPtr& expr) {
+    found |= !is_deterministic(*expr);
+    return expr;
+  });
+  return found;
+}
+
+/// The units that the standard has for `INTERVAL 'text' unit`.
+bool is_interval_field(std::string_view unit) {
+  static constexpr std::string_view kFields[] = {"year", "month",  "day",
+                                                 "hour", "minute", "second"};
+  return std::ranges::count(kFields, unit) > 0;
 }
 
 void add_conjuncts(Context& context, const Scope& scope, const ast::Expr& expr, Conditions& all) {
@@ -90,7 +61,17 @@ ExprPtr ExprBinder::bind(const ast::Expr& expr) {
         reject(expr);
       },
       expr.node);
-  return scope_.grouping ? scope_.grouping->as_key(bound) : bound;
+  return as_key(bound);
+}
+
+ExprPtr ExprBinder::as_key(ExprPtr value) const {
+  return scope_.grouping ? scope_.grouping->as_key(value) : value;
+}
+
+ExprBinder ExprBinder::earlier(const Scope& scope, Steps& steps) const {
+  ExprBinder binder(context_, scope, steps);
+  binder.in_alias_ = in_alias_;
+  return binder;
 }
 
 ExprPtr ExprBinder::bind_boolean(const ast::Expr& expr, std::string_view construct) {
@@ -113,19 +94,28 @@ ExprPtr ExprBinder::bind_node(const ast::Literal& literal, const ast::Expr& whol
 }
 
 ExprPtr ExprBinder::bind_node(const ast::IntervalOf& interval, const ast::Expr& whole) {
-  if (interval.last_unit) unsupported(whole.span, "an INTERVAL with a range of fields");
   const std::string unit = fold_case(interval.unit->text);
-  const bool in_quarters = unit.starts_with("quarter");
-  const Value one = Value::text(in_quarters ? "3 months" : "1 " + unit, TypeId::kUnknown);
-  const ExprPtr step = make_cast(make_constant(one), TypeId::kInterval, CastContext::kExplicit);
   ExprPtr amount = bind(*interval.amount);
-  if (amount->type.id() == TypeId::kUnknown) {
-    amount = as_short_decimal(amount);
-    if (amount->type.id() == TypeId::kUnknown && !amount->value.is_null()) {
+  if (amount->type.id() == TypeId::kUnknown && !amount->value.is_null()) {
+    const ExprPtr number = as_short_decimal(amount);
+    const bool is_number = number->type.id() == TypeId::kDecimal;
+    if (interval.last_unit ||
+        (is_interval_field(unit) && (!is_number || number->type.scale() > 0))) {
+      DeclaredType declared{.type = TypeId::kInterval, .interval_fields = unit};
+      if (interval.last_unit)
+        declared.interval_fields += " to " + fold_case(interval.last_unit->text);
+      return make_constant(evaluate_constant(*cast_as_declared(amount, declared, whole.span)),
+                           whole.span);
+    }
+    if (!is_number) {
       throw SqlError(ErrorCode::kInvalidDatetime, amount->span,
                      "an INTERVAL that is followed by its unit must be a plain number");
     }
+    amount = number;
   }
+  const bool in_quarters = unit.starts_with("quarter");
+  const Value one = Value::text(in_quarters ? "3 months" : "1 " + unit, TypeId::kUnknown);
+  const ExprPtr step = make_cast(make_constant(one), TypeId::kInterval, CastContext::kExplicit);
   return fold_constants(make_call("multiply", {step, std::move(amount)}, whole.span));
 }
 
@@ -138,14 +128,25 @@ ExprPtr ExprBinder::bind_node(const ast::Parameter& parameter, const ast::Expr& 
 }
 
 ExprPtr ExprBinder::bind_node(const ast::ColumnRef& reference, const ast::Expr& whole) {
-  const ast::Names& path = reference.path;
-  if (const Column* column = scope_.find_column(path)) return make_column(*column, whole.span);
-  if (path.size() == 1) {
-    if (ExprPtr aliased = bind_alias(path[0])) return aliased;
-    const std::string name = fold_case(path[0].text);
-    if (ExprPtr time = name == "now" ? nullptr : bind_clock(name, whole.span)) return time;
+  const std::span<const ast::Name> path = reference.path;
+  if (reference.is_row) return whole_row(scope_.relation(path), whole.span);
+  auto [column, length] = scope_.find_leading_column(path);
+  ExprPtr value = column ? make_column(*column, whole.span) : nullptr;
+  if (!value) {
+    const Relation* table = scope_.find_relation(path[0]);
+    if (path.size() == 1 || !table) value = bind_alias(path[0]);
+    if (!value && table && (path.size() == 1 || table->is_value)) {
+      value = whole_row(*table, whole.span);
+    }
+    if (!value && path.size() == 1) value = bind_keyword_value(fold_case(path[0].text), whole.span);
+    if (!value || (path.size() > 1 && !has_fields(value->type))) throw scope_.missing_column(path);
+    length = 1;
   }
-  throw scope_.missing_column(path);
+  const Context::Nesting nesting(context_, whole.span, path.size() - length);
+  for (const ast::Name& field : path.subspan(length)) {
+    value = field_of(as_key(std::move(value)), field, whole.span);
+  }
+  return value;
 }
 
 ExprPtr ExprBinder::bind_alias(const ast::Name& name) {
@@ -155,46 +156,55 @@ ExprPtr ExprBinder::bind_alias(const ast::Name& name) {
     aliases.push_back({.name = item.alias ? item.alias->text : ""});
   const std::optional<size_t> place = find_by_name(aliases, name);
   if (!place) return nullptr;
-  if (items[*place].expr->has_subquery) unsupported(name.span, "reusing the alias of a subquery");
 
   ExprBinder again = *this;
   again.scope_.aliases = items.first(*place);
   again.in_alias_ = true;
+  const auto earlier_steps = std::ssize(steps_);
   ExprPtr value = again.bind(*items[*place].expr);
-  if (!is_deterministic(*value)) unsupported(name.span, "reusing the alias of a volatile value");
+  if (!is_deterministic(*value) ||
+      is_volatile(Steps(steps_.begin() + earlier_steps, steps_.end()))) {
+    unsupported(name.span, "reusing the alias of a volatile value");
+  }
   return with_known_type(std::move(value));
 }
 
-ExprPtr ExprBinder::bind_node(const ast::Operator& operation, const ast::Expr& whole) {
-  const std::string& symbol = operation.symbol;
-  if (!operation.left) return bind_prefix(symbol, bind(*operation.right), whole.span);
-  const auto* known = std::ranges::find(kInfixOperators, symbol, &OperatorFunction::symbol);
-  const bool divides = symbol == "/" || symbol == "//";
-  if (known == std::end(kInfixOperators) && !divides) {
-    unsupported(whole.span, "the operator " + symbol);
+ExprPtr ExprBinder::bind_node(const ast::Collate& collate, const ast::Expr& whole) {
+  static constexpr std::string_view kBytewise[] = {"c", "posix", "default", "ucs_basic", "binary"};
+  const ast::Name& name = collate.collation;
+  ExprPtr operand = bind(*collate.operand);
+  if (operand->type.id() != TypeId::kText && operand->type.id() != TypeId::kUnknown) {
+    throw SqlError(ErrorCode::kTypeMismatch, whole.span, "type {} has no collations",
+                   operand->type.to_string());
   }
-  ExprPtr left = bind(*operation.left), right = bind(*operation.right);
-  if (divides) return bind_division(symbol, std::move(left), std::move(right), whole.span);
-  ExprPtr call = make_call(known->function, {std::move(left), std::move(right)}, whole.span);
-  return known->negated ? make_call("not", {std::move(call)}, whole.span) : call;
+  if (std::ranges::count(kBytewise, fold_case(name.text)) > 0) return operand;
+  throw SqlError(ErrorCode::kUnknownObject, name.span, "no collation named \"{}\"", name.text)
+      .with_hint("text always compares bytewise, as in the collation \"C\"");
 }
 
-ExprPtr ExprBinder::bind_division(std::string_view symbol, ExprPtr left, ExprPtr right,
-                                  Span span) const {
-  ExprPtr quotient = make_call("divide", {left, right}, span);
-  if (symbol == "//") {
-    return quotient->type.is_integer() ? quotient : make_call("trunc", {quotient}, span);
+/// A cast of a written list applies to each element, so those need no common type.
+ExprPtr ExprBinder::bind_cast(const ast::Expr& operand, const ast::TypeName& type, Span span) {
+  const DeclaredType declared = bind_type(type);
+  const auto* list = operand.as<ast::List>();
+  if (!list || list->elements.empty() || declared.type.id() != TypeId::kList) {
+    return cast_as_declared(bind(operand), declared, span);
   }
-  if (context_.settings.integer_division || !quotient->type.is_integer()) return quotient;
-  left = make_cast(std::move(left), TypeId::kDouble, CastContext::kImplicit);
-  return make_call("divide", {std::move(left), std::move(right)}, span);
+  const Context::Nesting nesting(context_, operand.span);
+  const ast::TypeName& element_type = *type.arguments[0].type;
+  const bool holds_lists = declared.type.fields()[0].type.id() == TypeId::kList;
+  Exprs elements;
+  for (const ast::Expr* element : list->elements) {
+    // PostgreSQL's INTEGER[] has any number of dimensions.
+    const bool adds_dimension = element->as<ast::List>() && !holds_lists;
+    elements.push_back(bind_cast(*element, adds_dimension ? type : element_type, element->span));
+  }
+  return make_call("list_value", std::move(elements), span);
 }
 
 ExprPtr ExprBinder::bind_node(const ast::Cast& cast, const ast::Expr& whole) {
+  if (!cast.is_try) return bind_cast(*cast.operand, *cast.type, whole.span);
   const DeclaredType declared = bind_type(*cast.type);
   ExprPtr operand = bind(*cast.operand);
-  if (!cast.is_try) return cast_as_declared(std::move(operand), declared, whole.span);
-
   if (operand->type.id() == TypeId::kUnknown) {
     if (operand->value.is_null()) return make_constant(Value::null(declared.type), whole.span);
     operand = with_known_type(declared.is_bare_numeric ? as_short_decimal(operand) : operand);
@@ -211,15 +221,39 @@ Conditions bind_conditions(Context& context, const Scope& scope, const ast::Expr
   return conditions;
 }
 
+ExprPtr bind_outside(Context& context, const Scope& scope, const ast::Expr& expr,
+                     std::string_view clause, Steps& steps) {
+  ExprPtr bound = ExprBinder(context, {scope.outer, scope.names, clause}, steps).bind(expr);
+  ColumnSet columns = columns_read_by(steps);
+  add_columns_read(*bound, columns);
+  if (std::ranges::any_of(columns, [&](ColumnId id) { return scope.names->has_column(id); })) {
+    throw SqlError(ErrorCode::kInvalidColumnReference, expr.span,
+                   "{} cannot read a column of its own query", clause);
+  }
+  return bound;
+}
+
+ExprPtr as_row_count(const ExprPtr& value, std::string_view clause) {
+  if (!value->type.is_numeric() && value->type.id() != TypeId::kUnknown) {
+    throw SqlError(ErrorCode::kTypeMismatch, value->span, "argument of {} must be BIGINT, not {}",
+                   clause, value->type.to_string());
+  }
+  return make_cast(value, TypeId::kBigInt, CastContext::kAssignment);
+}
+
 ExprPtr bind_constant(Context& context, const Scope* outer, const ast::Expr& expr,
                       std::string_view clause) {
   Steps steps;
-  const ExprPtr bound = ExprBinder(context, scope_without_tables(outer, clause), steps).bind(expr);
-  if (!columns_of(*bound).empty()) {
-    unsupported(expr.span, fmt::format("a column or subquery in {}", clause));
+  const Scope scope = scope_without_tables(outer, clause);
+  return as_constant(ExprBinder(context, scope, steps).bind(expr), clause);
+}
+
+ExprPtr as_constant(const ExprPtr& value, std::string_view clause) {
+  if (!columns_of(*value).empty()) {
+    unsupported(value->span, fmt::format("a column or subquery in {}", clause));
   }
-  if (bound->kind == ExprKind::kConstant) return bound;
-  return make_constant(evaluate_constant(*bound), expr.span);
+  if (value->kind == ExprKind::kConstant) return value;
+  return make_constant(evaluate_constant(*value), value->span);
 }
 
 }  // namespace swathe::binding

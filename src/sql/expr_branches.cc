@@ -61,7 +61,7 @@ ExprPtr ExprBinder::compute_first(ExprPtr value) {
 }
 
 ExprPtr ExprBinder::bind_node(const ast::Junction& junction, const ast::Expr& whole) {
-  Branches branches(*this, whole.has_subquery);
+  Branches branches(*this, junction.is_and ? "AND" : "OR", whole.has_subquery);
   Exprs operands;
   for (const ast::Expr* operand : junction.operands) {
     if (!operands.empty()) {
@@ -80,7 +80,7 @@ ExprPtr ExprBinder::bind_node(const ast::Not& negation, const ast::Expr& whole) 
 ExprPtr ExprBinder::bind_node(const ast::Case& choice, const ast::Expr& whole) {
   Reused reused(*this, "CASE", whole.has_subquery);
   const Exprs operand = choice.operand ? reused.hold(bind_row(*choice.operand)) : Exprs();
-  Branches branches(*this, whole.has_subquery);
+  Branches branches(*this, "CASE", whole.has_subquery);
   Exprs args;
   for (size_t i = 0; i < choice.arms.size(); i += 2) {
     const ast::Expr& when = *choice.arms[i];
@@ -89,7 +89,7 @@ ExprPtr ExprBinder::bind_node(const ast::Case& choice, const ast::Expr& whole) {
                                            : bind_boolean(when, "CASE/WHEN"));
     args.push_back(condition);
     {
-      Branches taken(*this, choice.arms[i + 1]->has_subquery);
+      Branches taken(*this, "CASE", choice.arms[i + 1]->has_subquery);
       taken.only_if(condition, true);
       args.push_back(bind(*choice.arms[i + 1]));
     }
@@ -100,7 +100,7 @@ ExprPtr ExprBinder::bind_node(const ast::Case& choice, const ast::Expr& whole) {
 }
 
 ExprPtr ExprBinder::bind_coalesce(const ast::Exprs& operands, const ast::Expr& whole) {
-  Branches branches(*this, whole.has_subquery);
+  Branches branches(*this, "COALESCE", whole.has_subquery);
   Exprs bound;
   for (const ast::Expr* operand : operands) {
     if (!bound.empty() && whole.has_subquery) {

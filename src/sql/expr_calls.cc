@@ -1,69 +1,98 @@
-// Function calls, aggregate calls, and the forms such as IF and TRY that only look like calls.
+// Function calls, and the forms such as IF and TRY that only look like calls.
 #include "base/names.h"
+#include "expr/analysis.h"
+#include "functions/registry.h"
 #include "sql/expr_binder.h"
-#include "sql/grouping.h"
 #include "sql/literals.h"
+#include "sql/select_list.h"
 
 namespace swathe::binding {
 namespace {
 
-void reject_aggregate_syntax(const ast::Call& call, const ast::Name& name) {
-  const char* written = call.star                ? "*"
-                        : call.distinct          ? "DISTINCT"
-                        : call.filter            ? "FILTER"
-                        : !call.order_by.empty() ? "ORDER BY"
-                                                 : nullptr;
+constexpr size_t kMaxGroupingArguments = 31;
+
+/// The function for a syntax whose result column has another name.
+std::string_view function_for(std::string_view name) {
+  return name == "position" ? "strpos" : name == "similar to" ? "similar_to" : name;
+}
+
+/// `struct_pack(a := 1, b)` as `{a: 1, b: b}`. None if it has names and values in turn.
+std::optional<ast::Struct> as_struct(const ast::Exprs& args) {
+  ast::Struct written;
+  for (const ast::Expr* arg : args) {
+    if (const auto* named = arg->as<ast::NamedArgument>()) {
+      written.fields.push_back({named->value, &named->name});
+    } else if (const auto* column = arg->as<ast::ColumnRef>()) {
+      written.fields.push_back({arg, &column->path.back()});
+    } else {
+      return std::nullopt;
+    }
+  }
+  return written;
+}
+
+ExprPtr text(std::string value, Span span) {
+  return make_constant(Value::text(std::move(value)), span);
+}
+
+ExprPtr setting_named(const Settings& settings, const ExprPtr& name, Span span) {
+  const ExprPtr known = with_known_type(as_constant(name, "current_setting"));
+  if (known->type.id() != TypeId::kText) {
+    throw SqlError(ErrorCode::kUnknownFunction, span, "a setting's name must be text");
+  }
+  try {
+    return known->value.is_null() ? known : text(settings.get(known->value.as_text()), span);
+  } catch (SqlError& error) {
+    throw std::move(error).at(span);
+  }
+}
+
+}  // namespace
+
+bool is_scalar_function(std::string_view name) {
+  return std::ranges::count(Registry::instance().names(), name) > 0;
+}
+
+void reject_aggregate_clauses(const ast::Call& call) {
+  const ast::Name& name = call.path.back();
+  if (call.ignore_nulls) {
+    throw SqlError(ErrorCode::kWrongObjectType, name.span, "{} does not take IGNORE NULLS",
+                   name.text);
+  }
+  const char* written = call.star                    ? "*"
+                        : call.distinct              ? "DISTINCT"
+                        : call.filter                ? "FILTER"
+                        : !call.order_by.empty()     ? "ORDER BY"
+                        : !call.within_group.empty() ? "WITHIN GROUP"
+                                                     : nullptr;
   if (!written) return;
   throw SqlError(ErrorCode::kWrongObjectType, name.span,
                  "{} specified, but {} is not an aggregate function", written, name.text);
 }
 
-ColumnSet columns_read(const AggregateCall& call, Steps steps) {
-  ColumnSet columns;
-  const auto add = [&](const ExprPtr& expr) {
-    add_columns_read(*expr, columns);
-    return expr;
-  };
-  std::ranges::for_each(call.args, add);
-  if (call.filter) add(call.filter);
-  map_steps(steps, add);
-  return columns;
-}
-
-/// An aggregate belongs to the innermost query whose columns it reads.
-const Scope& owner_of(const AggregateCall& call, const Steps& steps, const Scope& written_in) {
-  if (!written_in.outer) return written_in;
-  const ColumnSet columns = columns_read(call, steps);
-  for (const Scope* scope = &written_in; scope; scope = scope->outer) {
-    const auto in_scope = [&](ColumnId id) { return scope->names->has_column(id); };
-    if (std::ranges::any_of(columns, in_scope)) return *scope;
-  }
-  return written_in;
-}
-
-}  // namespace
-
 ExprPtr ExprBinder::bind_node(const ast::Call& call, const ast::Expr& whole) {
-  const ast::Name& written = unqualified(call.path);
-  const std::string name = fold_case(written.text);
-  if (call.over) unsupported(whole.span, "a window function");
-  if (!call.within_group.empty()) unsupported(whole.span, "WITHIN GROUP");
-  if (call.ignore_nulls) unsupported(whole.span, "IGNORE NULLS");
+  const std::string name = fold_case(unqualified(call.path).text);
+  if (call.over) return bind_window_call(name, call, whole.span);
   if (is_aggregate_name(name)) return bind_aggregate(name, call, whole.span);
-
+  if (is_window_function(name)) {
+    if (!call.within_group.empty()) unsupported(whole.span, name + " with WITHIN GROUP");
+    throw SqlError(ErrorCode::kWrongObjectType, whole.span,
+                   "window function {} requires an OVER clause", name);
+  }
   ExprPtr bound = bind_special_form(name, call.args, whole);
-  if (!bound)
-    bound = make_call(name == "position" ? "strpos" : name, bind_all(call.args), whole.span);
-  reject_aggregate_syntax(call, written);
+  if (!bound) bound = bind_set_call(name, call.args, whole.span);
+  if (!bound) bound = make_call(function_for(name), bind_all(call.args), whole.span);
+  reject_aggregate_clauses(call);
   return bound;
 }
 
 ExprPtr ExprBinder::bind_special_form(std::string_view name, const ast::Exprs& args,
                                       const ast::Expr& whole) {
+  const Span span = whole.span;
   const auto is_form = [&](std::string_view form, size_t least, size_t most) {
     if (name != form) return false;
     if (args.size() >= least && args.size() <= most) return true;
-    throw SqlError(ErrorCode::kUnknownFunction, whole.span, "{} cannot take {} argument{}", name,
+    throw SqlError(ErrorCode::kUnknownFunction, span, "{} cannot take {} argument{}", name,
                    args.size(), args.size() == 1 ? "" : "s");
   };
   if (is_form("coalesce", 1, SIZE_MAX) || is_form("ifnull", 2, 2))
@@ -71,64 +100,66 @@ ExprPtr ExprBinder::bind_special_form(std::string_view name, const ast::Exprs& a
   if (is_form("nullif", 2, 2)) return bind_nullif(args, whole);
   if (is_form("if", 3, 3)) return bind_node(ast::Case{nullptr, {args[0], args[1]}, args[2]}, whole);
   if (is_form("try", 1, 1)) {
-    if (whole.has_subquery) unsupported(whole.span, "a subquery within TRY");
-    return make_try(bind(*args[0]), whole.span);
+    if (whole.has_subquery) unsupported(span, "a subquery within TRY");
+    return make_try(bind(*args[0]), span);
   }
-  if (name == "similar to") unsupported(whole.span, "SIMILAR TO");
-  if (name == "timezone") unsupported(whole.span, "AT TIME ZONE");
-  if (name == "grouping" || name == "unnest" || name == "generate_series" || name == "columns") {
-    unsupported(whole.span, fmt::format("{}() in an expression", name));
+  if (is_form("grouping", 1, kMaxGroupingArguments) ||
+      is_form("grouping_id", 1, kMaxGroupingArguments)) {
+    return bind_grouping(args, span);
   }
-  return args.empty() ? bind_clock(name, whole.span) : nullptr;
+  if (is_form("typeof", 1, 1)) return text(bind(*args[0])->type.to_string(), span);
+  if (is_form("pg_typeof", 1, 1)) return text(postgres_name(bind(*args[0])->type), span);
+  if (is_form("current_setting", 1, 1)) {
+    return setting_named(context_.settings, bind(*args[0]), span);
+  }
+  if (is_form("make_interval", 0, 7)) return bind_make_interval(args, span);
+  if (const ast::Name* form =
+          name == "normalize" && args.size() == 2 ? bare_name(*args[1]) : nullptr;
+      form && fold_case(form->text).starts_with("nf")) {
+    return make_call(name, {bind(*args[0]), text(form->text, form->span)}, span);
+  }
+  if (name == "struct_pack") {
+    if (const std::optional<ast::Struct> fields = as_struct(args)) return bind_node(*fields, whole);
+  }
+  ExprPtr time = args.size() == 1 ? bind_keyword_value(name, span) : nullptr;
+  return time ? make_call("round_seconds", {std::move(time), bind(*args[0])}, span) : nullptr;
 }
 
-ExprPtr ExprBinder::bind_clock(std::string_view name, Span span) const {
-  const int64_t now = context_.start_time;
-  const auto constant = [&](TypeId type, int64_t value) {
-    return make_constant(Value::integer(type, value), span);
-  };
-  if (name == "now" || name == "current_timestamp") return constant(TypeId::kTimestampTz, now);
-  if (name == "localtimestamp") return constant(TypeId::kTimestamp, now);
-  if (name == "localtime") return constant(TypeId::kTime, now % kMicrosPerDay);
-  if (name == "current_date") return constant(TypeId::kDate, now / kMicrosPerDay);
-  return nullptr;
+ExprPtr ExprBinder::bind_keyword_value(std::string_view name, Span span) {
+  static constexpr std::string_view kNames[] = {"current_date", "current_time", "current_timestamp",
+                                                "localtime", "localtimestamp"};
+  if (std::ranges::count(kNames, name) == 0) return nullptr;
+  return fold_constants(make_call(name == "current_time" ? "localtime" : name, {}, span));
+}
+
+ExprPtr ExprBinder::bind_make_interval(const ast::Exprs& args, Span span) {
+  static const std::string kParameters[] = {"years", "months", "weeks", "days",
+                                            "hours", "mins",   "secs"};
+  Exprs values(std::size(kParameters));
+  for (size_t i = 0; i < args.size(); ++i) {
+    const auto* named = args[i]->as<ast::NamedArgument>();
+    if (!named && i > 0 && args[i - 1]->as<ast::NamedArgument>()) {
+      throw SqlError(ErrorCode::kSyntax, args[i]->span,
+                     "a positional argument cannot follow a named one");
+    }
+    const std::string name = named ? fold_case(named->name.text) : kParameters[i];
+    const size_t place = std::ranges::find(kParameters, name) - kParameters;
+    if (place == values.size()) {
+      throw SqlError(ErrorCode::kUnknownFunction, args[i]->span,
+                     "make_interval has no parameter named \"{}\"", name)
+          .with_suggestion(closest_name(name, kParameters));
+    }
+    if (values[place]) {
+      throw SqlError(ErrorCode::kSyntax, args[i]->span, "\"{}\" is given more than once", name);
+    }
+    values[place] = bind(named ? *named->value : *args[i]);
+  }
+  std::ranges::replace(values, ExprPtr(), make_constant(Value::integer(TypeId::kInteger, 0)));
+  return make_call("make_interval", std::move(values), span);
 }
 
 ExprPtr ExprBinder::bind_node(const ast::Extract& extract, const ast::Expr& whole) {
   return make_call("extract_" + extract.field.text, {bind(*extract.operand)}, whole.span);
-}
-
-ExprPtr ExprBinder::bind_aggregate(const std::string& name, const ast::Call& call, Span span) {
-  if (!call.order_by.empty()) unsupported(span, "ORDER BY within an aggregate");
-  // Rows reach an aggregate before any branch around it is decided, so its guards start afresh.
-  Steps steps;
-  ExprBinder per_row(context_, {scope_.outer, scope_.names, "the arguments of an aggregate"},
-                     steps);
-  per_row.in_alias_ = in_alias_;
-  AggregateCall bound{.distinct = call.distinct, .span = span};
-  Branches branches(per_row, std::ranges::any_of(call.args, &ast::Expr::has_subquery));
-  if (call.filter) {
-    bound.filter = branches.repeatable(per_row.bind_boolean(*call.filter, "FILTER"));
-    branches.only_if(bound.filter, true);
-  }
-  bound.args = per_row.bind_all(call.args);
-
-  std::vector<Type> types;
-  for (ExprPtr& arg : bound.args) {
-    if (name == "count") arg = with_known_type(arg);
-    types.push_back(arg->type);
-  }
-  bound.function = resolve_aggregate(name, types, span);
-  for (size_t i = 0; i < types.size(); ++i) {
-    bound.args[i] = make_cast(bound.args[i], bound.function->parameters[i], CastContext::kImplicit);
-  }
-
-  const Scope& owner = owner_of(bound, steps, scope_);
-  if (!owner.grouping) {
-    throw SqlError(ErrorCode::kGrouping, span, "aggregate functions are not allowed in {}",
-                   owner.clause);
-  }
-  return owner.grouping->add_call(std::move(bound), std::move(steps));
 }
 
 }  // namespace swathe::binding

@@ -4,6 +4,7 @@
 
 #include "base/names.h"
 #include "sql/clauses.h"
+#include "sql/descriptions.h"
 #include "sql/syntax/tree_builder.h"
 
 namespace swathe::binding {
@@ -32,13 +33,21 @@ struct TableBinder {
   const ast::Table& table;
 
   BoundTable operator()(const ast::TableName& reference) const {
+    if (PlanPtr plan = read_system_table(context, reference.path)) {
+      return named(std::move(plan), reference.path.back(), false);
+    }
     const ast::Name& name = unqualified(reference.path);
     if (reference.path.size() == 1) {
       if (auto common = read_common_table(context, name)) return std::move(*common);
     }
     const CatalogEntry& entry = find_entry(context, name);
     if (entry.kind == CatalogEntry::Kind::kView) return expand_view(context, entry, name);
-    return named(make_scan(context, entry.name, entry.source), name, false);
+    BoundTable bound = named(make_scan(context, entry.name, entry.source), name, false);
+    if (const Index* key = entry.primary_key()) {
+      Relation& relation = bound.names.relations[0];
+      for (const size_t place : key->columns) relation.key.push_back(relation.columns[place].id);
+    }
+    return bound;
   }
 
   BoundTable operator()(const ast::FileName& file) const {
@@ -47,14 +56,7 @@ struct TableBinder {
   }
 
   BoundTable operator()(const ast::TableFunction& function) const {
-    const ast::Name& name = unqualified(function.path);
-    BoundTable bound =
-        named(bind_table_function(context, lateral, function, table.span), name, true);
-    // An alias names the one column of a function that gives plain values.
-    if (table.alias && same_name(name.text, "generate_series")) {
-      bound.names.columns[0].name = table.alias->name.text;
-    }
-    return bound;
+    return bind_table_function(context, lateral, function, table.alias, table.span);
   }
 
   BoundTable operator()(const ast::DerivedTable& derived) const {
@@ -67,10 +69,20 @@ struct TableBinder {
     return join_to(context, outer, lateral, std::move(left), join, table.span);
   }
 
-  BoundTable operator()(const ast::Sample&) const { unsupported(table.span, "sampling"); }
+  BoundTable operator()(const ast::Sample& sample) const {
+    BoundTable input = bind_table(context, outer, lateral, *sample.input);
+    input.plan = bind_sample(context, outer, input.plan, *sample.sampling);
+    return input;
+  }
 
   BoundTable operator()(const ast::Pivot& pivot) const {
-    unsupported(table.span, pivot.unpivot ? "UNPIVOT" : "PIVOT");
+    const BoundTable input = bind_table(context, outer, lateral, *pivot.input);
+    return named(bind_pivot(context, outer, input, pivot, table.span), {"", table.span}, true);
+  }
+
+  BoundTable operator()(const ast::Unpivot& unpivot) const {
+    const BoundTable input = bind_table(context, outer, lateral, *unpivot.input);
+    return named(bind_unpivot(context, outer, input, unpivot, table.span), {"", table.span}, true);
   }
 };
 
@@ -91,7 +103,12 @@ BoundTable bind_table(Context& context, const Scope* outer, const Scope* lateral
   const Context::Nesting nesting(context, table.span);
   BoundTable bound = std::visit(TableBinder{context, outer, lateral, table}, table.node);
   if (table.alias) {
-    bound.names = Namespace({table.alias->name, renamed(bound.names.columns, *table.alias)});
+    const auto& tables = bound.names.relations;
+    Relation relation = tables.size() == 1 ? tables[0] : Relation();
+    relation.name = table.alias->name;
+    relation.columns = renamed(bound.names.columns, *table.alias);
+    relation.named_by_default = false;
+    bound.names = Namespace(std::move(relation));
   }
   return bound;
 }

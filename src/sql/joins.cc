@@ -9,17 +9,16 @@
 namespace swathe::binding {
 namespace {
 
-JoinKind kind_of(const ast::Join& join, Span span) {
+JoinKind kind_of(const ast::Join& join) {
   using enum ast::Join::Kind;
-  if (join.as_of) unsupported(span, "ASOF JOIN");
   switch (join.kind) {
     case kInner: return JoinKind::kInner;
     case kLeft: return JoinKind::kLeft;
     case kRight: return JoinKind::kRight;
+    case kPositional:
     case kFull: return JoinKind::kFull;
     case kSemi: return JoinKind::kSemi;
     case kAnti: return JoinKind::kAnti;
-    case kPositional: unsupported(span, "POSITIONAL JOIN");
   }
   SWATHE_UNREACHABLE();
 }
@@ -128,13 +127,36 @@ PlanPtr apply_join(Context& context, JoinKind kind, const PlanPtr& left, const P
   return make_plan<UnionAll>(std::vector{context.copy(ordered, span), rest}, std::move(columns));
 }
 
-PlanPtr make_join_plan(Context& context, JoinKind kind, const PlanPtr& left, const PlanPtr& right,
-                       Conditions conditions, Span span) {
+/// Pairs the first row with the first, and so on, and pads the shorter side.
+PlanPtr join_by_position(Context& context, PlanPtr left, PlanPtr right) {
+  left = number_rows(context, std::move(left));
+  right = number_rows(context, std::move(right));
+  const ExprPtr a = make_column(left->columns().back()), b = make_column(right->columns().back());
+  const PlanPtr pairs = make_join(JoinKind::kFull, left, right, {make_call("eq", {a, b})});
+  const NamedExpr position = context.define(make_coalesce({a, b}), "position");
+  return make_plan<Sort>(extend(pairs, {position}), std::vector<SortKey>{{position.column.id}});
+}
+
+/// Notes that an outer join may put NULLs in place of the table's rows.
+void allow_padding(const Context& context, BoundTable& table) {
+  reject_recursion_in(context, *table.plan, "an outer join");
+  for (Relation& relation : table.names.relations) relation.is_padded = true;
+}
+
+PlanPtr make_join_plan(Context& context, const ast::Join& join, const PlanPtr& left,
+                       const PlanPtr& right, Conditions conditions, Span span) {
+  const JoinKind kind = kind_of(join);
   const auto on_left = [&](ColumnId id) { return find_column(*left, id) != nullptr; };
   const bool is_lateral = std::ranges::any_of(outer_columns(*right), on_left);
-  if (is_lateral && (kind == JoinKind::kRight || kind == JoinKind::kFull)) {
+  if (is_lateral && (kind == JoinKind::kRight || kind == JoinKind::kFull || join.as_of)) {
     throw SqlError(ErrorCode::kInvalidColumnReference, span,
-                   "the right side of a RIGHT or FULL join cannot read the left side");
+                   "the right side of a RIGHT, FULL, ASOF or POSITIONAL join cannot read the left "
+                   "side");
+  }
+  if (join.as_of) return make_as_of_join(context, kind, left, right, conditions, span);
+  if (join.kind == ast::Join::Kind::kPositional) return join_by_position(context, left, right);
+  if (is_lateral) {
+    if (PlanPtr unnested = unnest_beside(context, kind, left, right, conditions)) return unnested;
   }
   const auto first_subquery =
       std::ranges::find_if(conditions, [](const Condition& c) { return !c.steps.empty(); });
@@ -153,9 +175,12 @@ PlanPtr make_join_plan(Context& context, JoinKind kind, const PlanPtr& left, con
 
 BoundTable join_to(Context& context, const Scope* outer, const Scope* lateral, BoundTable left,
                    const ast::Join& join, Span span) {
-  const JoinKind kind = kind_of(join, span);
+  const JoinKind kind = kind_of(join);
   const Scope with_left{lateral, &left.names, "the FROM clause of their own query"};
   BoundTable right = bind_table(context, outer, &with_left, *join.right);
+  if (kind == JoinKind::kRight || kind == JoinKind::kFull) allow_padding(context, left);
+  if (kind == JoinKind::kLeft || kind == JoinKind::kFull) allow_padding(context, right);
+  if (kind == JoinKind::kAnti) reject_recursion_in(context, *right.plan, "an anti join");
   const std::vector<ColumnPair> pairs =
       pair_up(left.names, right.names,
               join.natural ? common_names(left.names, right.names, span) : join.using_columns);
@@ -167,9 +192,10 @@ BoundTable join_to(Context& context, const Scope* outer, const Scope* lateral, B
   Conditions conditions = bind_conditions(context, {outer, &both, "ON"}, join.on);
   for (const ColumnPair& pair : pairs) {
     const ExprPtr a = make_column(pair.left, pair.span), b = make_column(pair.right, pair.span);
-    conditions.push_back({{}, make_call("eq", {a, b}, pair.span)});
+    const bool is_time = join.as_of && &pair == &pairs.back();
+    conditions.push_back({{}, make_call(is_time ? "ge" : "eq", {a, b}, pair.span)});
   }
-  PlanPtr plan = make_join_plan(context, kind, left.plan, right.plan, std::move(conditions), span);
+  PlanPtr plan = make_join_plan(context, join, left.plan, right.plan, std::move(conditions), span);
   BoundTable joined{context.checked(std::move(plan), span),
                     std::move(keeps_right ? both : only_left)};
   if (keeps_right) merge_columns(context, joined, pairs, kind);

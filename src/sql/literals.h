@@ -1,8 +1,7 @@
-// Turns written types and literals into types and values.
+// Turns written literals into values, and settles the types of those that have none.
 #pragma once
 
-#include "expr/expr.h"
-#include "sql/syntax/ast.h"
+#include "sql/type_names.h"
 
 namespace swathe::binding {
 
@@ -10,18 +9,7 @@ namespace swathe::binding {
 /// digits than those, it is DOUBLE. A string's type is left to its context.
 ExprPtr bind_literal(const ast::Literal& literal, Span span);
 
-struct DeclaredType {
-  Type type;
-  std::optional<uint32_t> max_length;  ///< From VARCHAR(n) or CHAR(n).
-  bool is_bare_numeric = false;        ///< A cast to it keeps an exact operand's scale.
-};
-
-DeclaredType bind_type(const ast::TypeName& name);
-
-/// The name of a result column that is a cast to this type, such as "int4".
-std::string column_name_for(const ast::TypeName& name);
-
-/// An untyped literal as TEXT, and anything else as it is.
+/// An untyped literal as TEXT, also within a list or struct, and anything else as it is.
 ExprPtr with_known_type(ExprPtr expr);
 
 /// The type that a column of VALUES or UNION takes.

@@ -19,14 +19,7 @@ BoundQuery bind_body(Context& context, const Scope* outer, const ast::Query& que
   if (const auto* select = std::get_if<ast::Select>(&query.body)) {
     return bind_select(context, outer, *select, query);
   }
-  BoundQuery body = bind_without_select(context, outer, query);
-  if (query.order_by.empty() && !query.limit) return body;
-  const Namespace names({{}, body.plan->columns(), true});
-  ResultBuilder result(context, {outer, &names, "this ORDER BY"});
-  for (const Column& column : names.columns)
-    result.add_output(column.name, make_column(column, query.span));
-  result.order_by(query.order_by);
-  return result.finish(body.plan, query.limit);
+  return sort_and_limit(context, outer, bind_without_select(context, outer, query), query);
 }
 
 }  // namespace
@@ -39,6 +32,17 @@ BoundQuery bind_query(Context& context, const Scope* outer, const ast::Query& qu
   context.common_tables.resize(outer_tables);
   bound.plan = context.checked(std::move(bound.plan), query.span);
   return bound;
+}
+
+BoundQuery sort_and_limit(Context& context, const Scope* outer, BoundQuery body,
+                          const ast::Query& query) {
+  if (query.order_by.empty() && !query.limit) return body;
+  const Namespace names({{}, body.plan->columns(), true});
+  ResultBuilder result(context, {outer, &names, "this ORDER BY"});
+  for (const Column& column : names.columns)
+    result.add_output(column.name, make_column(column, query.span));
+  result.order_by(query.order_by);
+  return result.finish(body.plan, query.limit);
 }
 
 BoundQuery all_columns_of(PlanPtr plan, Span span) {

@@ -1,31 +1,10 @@
 #include "sql/result.h"
 
-#include "expr/analysis.h"
 #include "sql/expr_binder.h"
 #include "sql/literals.h"
 #include "sql/select_list.h"
 
 namespace swathe::binding {
-namespace {
-
-/// The number after LIMIT or OFFSET. None if that is absent or NULL.
-std::optional<uint64_t> bind_row_count(Context& context, const Scope& scope, const ast::Expr* expr,
-                                       std::string_view clause, ErrorCode if_negative) {
-  if (!expr) return std::nullopt;
-  const ExprPtr bound = bind_constant(context, &scope, *expr, clause);
-  if (!bound->type.is_numeric() && bound->type.id() != TypeId::kUnknown) {
-    throw SqlError(ErrorCode::kTypeMismatch, expr->span, "argument of {} must be BIGINT, not {}",
-                   clause, bound->type.to_string());
-  }
-  const Value count =
-      evaluate_constant(*make_cast(bound, TypeId::kBigInt, CastContext::kAssignment));
-  if (count.is_null()) return std::nullopt;
-  if (count.as_integer() < 0)
-    throw SqlError(if_negative, expr->span, "{} must not be negative", clause);
-  return count.as_integer();
-}
-
-}  // namespace
 
 void ResultBuilder::add_output(std::string name, ExprPtr value) {
   values_.push_back(context_.define(with_known_type(value), std::move(name)));
@@ -61,10 +40,7 @@ ColumnId ResultBuilder::column_for(const ast::Expr& expr, std::string_view claus
 
 void ResultBuilder::add_sort_key(ColumnId column, const ast::OrderItem& item) {
   if (std::ranges::count(order_, column, &SortKey::column) > 0) return;
-  const bool nulls_first = item.nulls == ast::NullOrder::kDefault
-                               ? item.descending && !context_.settings.nulls_last
-                               : item.nulls == ast::NullOrder::kFirst;
-  order_.push_back({column, item.descending, nulls_first});
+  order_.push_back({column, item.descending, has_nulls_first(item, context_.settings)});
 }
 
 void ResultBuilder::order_by(const ast::OrderBy& items) {
@@ -84,19 +60,9 @@ void ResultBuilder::make_distinct_on(const ast::Exprs& exprs) {
   }
 }
 
-void ResultBuilder::regroup(const Grouping& grouping) {
+void ResultBuilder::regroup(Grouping& grouping) {
   grouping.regroup(steps_);
   for (NamedExpr& value : values_) value.expr = grouping.regroup(value.expr);
-}
-
-PlanPtr ResultBuilder::add_limit(PlanPtr input, const ast::Limit& limit) const {
-  if (limit.with_ties) unsupported(limit.count->span, "FETCH WITH TIES");
-  const auto count =
-      bind_row_count(context_, scope_, limit.count, "LIMIT", ErrorCode::kNegativeLimit);
-  const auto offset =
-      bind_row_count(context_, scope_, limit.offset, "OFFSET", ErrorCode::kNegativeOffset);
-  if (!count && offset.value_or(0) == 0) return input;
-  return make_plan<Limit>(std::move(input), offset.value_or(0), count);
 }
 
 BoundQuery ResultBuilder::finish(PlanPtr input, const ast::Limit* limit) {
@@ -104,13 +70,13 @@ BoundQuery ResultBuilder::finish(PlanPtr input, const ast::Limit* limit) {
   PlanPtr plan = distinct_ ? make_plan<Aggregate>(std::move(input), values_)
                            : make_plan<Project>(std::move(input), values_);
   if (!distinct_on_.empty()) plan = make_plan<GroupLimit>(plan, distinct_on_, order_, 0u, 1u);
-  if (!order_.empty()) plan = make_plan<Sort>(plan, order_);
-  if (limit) plan = add_limit(plan, *limit);
-  if (values_.size() > outputs_.size()) plan = project_to(plan, outputs_);
+  plan = sort_and_limit(context_, scope_, std::move(plan), order_, limit);
+  if (plan->columns().size() > outputs_.size()) plan = project_to(plan, outputs_);
 
   BoundQuery query{std::move(plan), written_};
   for (size_t i = 0; i < outputs_.size(); ++i) {
-    const bool untyped = written_[i]->type.id() == TypeId::kUnknown;
+    const bool untyped = written_[i]->type != outputs_[i].type &&
+                         columns_of(*written_[i]).empty() && is_deterministic(*written_[i]);
     if (!untyped) query.outputs[i] = make_column(outputs_[i], written_[i]->span);
   }
   return query;

@@ -21,7 +21,7 @@ class ResultBuilder {
   void make_distinct() { distinct_ = true; }
   void order_by(const ast::OrderBy& items);
   void make_distinct_on(const ast::Exprs& exprs);
-  void regroup(const Grouping& grouping);
+  void regroup(Grouping& grouping);
   /// `limit` may be null.
   BoundQuery finish(PlanPtr input, const ast::Limit* limit);
 
@@ -30,7 +30,6 @@ class ResultBuilder {
   ColumnId column_for(const ast::Expr& expr, std::string_view clause);
   std::optional<size_t> output_named(const ast::Name& name) const;
   void add_sort_key(ColumnId column, const ast::OrderItem& item);
-  PlanPtr add_limit(PlanPtr input, const ast::Limit& limit) const;
 
   Context& context_;
   Scope scope_;

@@ -157,7 +157,7 @@ std::optional<Returning> RowWriter::returning(const ast::AliasedList& items) {
   const Scope names = scope("RETURNING");
   Steps steps;
   std::vector<NamedExpr> outputs;
-  for (const SelectItem& item : expand_select_list(names, items)) {
+  for (const SelectItem& item : expand_select_list(context_, names, items)) {
     const ExprPtr value =
         item.bound ? item.bound : ExprBinder(context_, names, steps).bind(*item.written);
     outputs.push_back(context_.define(with_known_type(value), item.name));

@@ -20,13 +20,6 @@ std::vector<size_t> matching(std::span<const Item> items, std::string_view name,
   return exact.empty() ? loose : exact;
 }
 
-const Relation* find_relation(const Scope& innermost, const ast::Name& name) {
-  for (const Scope* scope = &innermost; scope; scope = scope->outer) {
-    if (const Relation* relation = scope->names->find_relation(name)) return relation;
-  }
-  return nullptr;
-}
-
 }  // namespace
 
 std::vector<size_t> matching_columns(std::span<const Column> columns, std::string_view name) {
@@ -94,24 +87,40 @@ bool Namespace::has_column(ColumnId id) const {
   return in(*this) || std::ranges::any_of(relations, in);
 }
 
-const Column* Scope::find_column(std::span<const ast::Name> path) const {
-  if (path.size() > 1) {
-    const std::vector<Column>& columns = relation(path.first(path.size() - 1)).columns;
-    const std::optional<size_t> place = find_by_name(columns, path.back());
-    return place ? &columns[*place] : nullptr;
-  }
+const Relation* Scope::find_relation(const ast::Name& name) const {
   for (const Scope* scope = this; scope; scope = scope->outer) {
-    const std::vector<Column>& columns = scope->names->columns;
-    if (const std::optional<size_t> place = find_by_name(columns, path[0])) return &columns[*place];
+    if (const Relation* relation = scope->names->find_relation(name)) return relation;
   }
   return nullptr;
 }
 
+LeadingColumn Scope::find_leading_column(std::span<const ast::Name> path) const {
+  for (const size_t length : {3, 2}) {
+    if (path.size() < length || (length == 3 && !is_schema(path[0]))) continue;
+    const Relation* table = find_relation(path[length - 2]);
+    const auto place = table ? find_by_name(table->columns, path[length - 1]) : std::nullopt;
+    if (place) return {&table->columns[*place], length};
+  }
+  for (const Scope* scope = this; scope; scope = scope->outer) {
+    const std::vector<Column>& columns = scope->names->columns;
+    const std::optional<size_t> place = find_by_name(columns, path[0]);
+    if (place && (path.size() == 1 || has_fields(columns[*place].type))) {
+      return {&columns[*place], 1};
+    }
+  }
+  return {};
+}
+
+const Column* Scope::find_column(std::span<const ast::Name> path) const {
+  const LeadingColumn found = find_leading_column(path);
+  return found.length == path.size() ? found.column : nullptr;
+}
+
 SqlError Scope::missing_column(std::span<const ast::Name> path) const {
   if (path.size() > 1) {
-    return unknown_column(relation(path.first(path.size() - 1)).columns, path.back());
+    const size_t length = find_relation(path[0]) ? 1 : path.size() - 1;
+    return unknown_column(relation(path.first(length)).columns, path[length]);
   }
-  if (find_relation(*this, path[0])) unsupported(path[0].span, "a whole row as a value");
   std::vector<Column> visible;
   for (const Scope* scope = this; scope; scope = scope->outer) {
     visible.insert(visible.end(), scope->names->columns.begin(), scope->names->columns.end());
@@ -123,14 +132,9 @@ SqlError Scope::missing_column(std::span<const ast::Name> path) const {
 }
 
 const Relation& Scope::relation(std::span<const ast::Name> path) const {
-  if (const Relation* found = find_relation(*this, path.back())) {
+  if (const Relation* found = find_relation(path.back())) {
     unqualified(path);
     return *found;
-  }
-  for (size_t length = 1; length <= std::min<size_t>(path.size(), 2); ++length) {
-    if (length == 2 && !find_relation(*this, path[0])) break;
-    const Column* column = find_column(path.first(length));
-    if (column && column->type.is_nested()) unsupported(path[0].span, "reading a struct's field");
   }
   std::vector<std::string> visible;
   for (const Scope* scope = this; scope; scope = scope->outer) {
@@ -140,6 +144,10 @@ const Relation& Scope::relation(std::span<const ast::Name> path) const {
   throw SqlError(ErrorCode::kUnknownTable, name.span, "no table named \"{}\" is visible here",
                  name.text)
       .with_suggestion(closest_name(name.text, visible));
+}
+
+bool has_fields(const Type& type) {
+  return type.id() == TypeId::kStruct || type.id() == TypeId::kMap || type.id() == TypeId::kJson;
 }
 
 Scope scope_without_tables(const Scope* outer, std::string_view clause) {

@@ -11,6 +11,7 @@
 namespace swathe::binding {
 
 class Grouping;
+class Windows;
 
 /// The places in `columns` that `name` refers to: more than one if it is ambiguous.
 std::vector<size_t> matching_columns(std::span<const Column> columns, std::string_view name);
@@ -26,6 +27,11 @@ struct Relation {
   std::vector<Column> columns;
   /// Named after its file or function, so another may have the same name unless that is used.
   bool named_by_default = false;
+  /// Its name alone means its one column, as for a function that gives plain values.
+  bool is_value = false;
+  /// A row of NULLs may stand for no row, as it does after an outer join.
+  bool is_padded = false;
+  std::vector<ColumnId> key;  ///< Its primary key, if it has one.
 };
 
 struct Namespace {
@@ -42,6 +48,12 @@ struct Namespace {
   std::vector<Column> columns;
 };
 
+/// A column, and how many names at the start of a path lead to it. The others are its fields'.
+struct LeadingColumn {
+  const Column* column = nullptr;
+  size_t length = 0;
+};
+
 struct Scope {
   const Scope* outer = nullptr;
   const Namespace* names = nullptr;
@@ -51,14 +63,23 @@ struct Scope {
   Grouping* grouping = nullptr;
   /// Select items whose aliases can be used where no column has the name.
   std::span<const ast::Aliased> aliases;
+  /// Collects window calls. Null where there can be none.
+  Windows* windows = nullptr;
+  /// Whether a function may turn a row into several here.
+  bool takes_sets = false;
 
-  /// Null if there is no such column. Throws if the name is ambiguous or its table is unknown.
+  /// Null if there is no such column. Throws if the name is ambiguous.
   const Column* find_column(std::span<const ast::Name> path) const;
+  LeadingColumn find_leading_column(std::span<const ast::Name> path) const;
+  const Relation* find_relation(const ast::Name& name) const;
   /// The error for a path that find_column() did not find.
   SqlError missing_column(std::span<const ast::Name> path) const;
   /// The table named `[schema.]table`. Throws if there is none.
   const Relation& relation(std::span<const ast::Name> path) const;
 };
+
+/// Whether a dot and a name can follow a value of this type.
+bool has_fields(const Type& type);
 
 /// For a clause that has no tables of its own.
 Scope scope_without_tables(const Scope* outer, std::string_view clause);

@@ -1,4 +1,5 @@
-// One SELECT, clause by clause in written order: FROM, WHERE, GROUP BY, HAVING, the select list.
+// One SELECT, clause by clause in written order: FROM, WHERE, GROUP BY, HAVING, windows, QUALIFY,
+// the select list.
 #include "sql/clauses.h"
 #include "sql/expr_binder.h"
 #include "sql/literals.h"
@@ -8,45 +9,66 @@
 namespace swathe::binding {
 namespace {
 
+BoundTable bind_tables(Context& context, const Scope* outer, const ast::Select& select) {
+  BoundTable from = bind_from(context, outer, select.from);
+  if (select.sampling) from.plan = bind_sample(context, outer, from.plan, *select.sampling);
+  return from;
+}
+
 class SelectBinder {
  public:
   SelectBinder(Context& context, const Scope* outer, const ast::Select& select)
       : context_(context),
         outer_(outer),
         select_(select),
-        from_(bind_from(context, outer, select.from)),
-        items_(expand_select_list(scope("the select list"), select.items)),
+        from_(bind_tables(context, outer, select)),
+        windows_(context, select.windows),
+        items_(expand_select_list(context, output_scope("the select list", nullptr), select.items)),
         rows_(add_filters(context, from_.plan,
                           bind_conditions(context, scope("WHERE"), select.where))),
         grouping_(context, rows_) {}
 
   BoundQuery bind(const ast::Query& query) {
-    if (select_.group_by) bind_group_by(select_.group_by->items);
+    if (select_.group_by) bind_group_by(*select_.group_by);
     Conditions having = bind_conditions(context_, scope("HAVING", &grouping_), select_.having);
 
-    ResultBuilder result(context_, scope("ORDER BY", &grouping_));
+    ResultBuilder result(context_, output_scope("ORDER BY", &grouping_));
     for (const SelectItem& item : items_) {
-      result.add_output(item.name,
-                        bind_item(item, scope("the select list", &grouping_), result.steps()));
+      const Scope in_list = output_scope("the select list", &grouping_);
+      result.add_output(item.name, bind_item(item, in_list, result.steps()));
     }
     if (select_.distinct) result.make_distinct();
     result.order_by(query.order_by);
     result.make_distinct_on(select_.distinct_on);
+    Conditions qualify = bind_windows_and_qualify();
 
-    if (!select_.group_by && !select_.having && !grouping_.has_calls()) {
-      return result.finish(rows_, query.limit);
+    PlanPtr rows = rows_;
+    if (grouping_.has_calls()) reject_recursive_aggregate(context_, from_.names);
+    if (select_.group_by || select_.having || grouping_.has_calls()) {
+      regroup(having);
+      regroup(qualify);
+      windows_.map_exprs([&](const ExprPtr& expr) { return grouping_.regroup(expr); });
+      result.regroup(grouping_);
+      rows = add_filters(context_, grouping_.finish(), std::move(having));
     }
-    for (Condition& condition : having) {
-      grouping_.regroup(condition.steps);
-      condition.test = grouping_.regroup(condition.test);
-    }
-    result.regroup(grouping_);
-    return result.finish(add_filters(context_, grouping_.finish(), std::move(having)), query.limit);
+    return result.finish(add_filters(context_, windows_.finish(rows), std::move(qualify)),
+                         query.limit);
   }
 
  private:
   Scope scope(std::string_view clause, Grouping* grouping = nullptr) const {
     return {outer_, &from_.names, clause, grouping, select_.items};
+  }
+
+  /// For the clauses that can hold anything.
+  Scope output_scope(std::string_view clause, Grouping* grouping) {
+    return {outer_, &from_.names, clause, grouping, select_.items, &windows_, true};
+  }
+
+  Scope key_scope() const {
+    Scope keys = scope("GROUP BY");
+    keys.takes_sets = true;
+    return keys;
   }
 
   /// An item can use the aliases of those before it.
@@ -56,36 +78,64 @@ class SelectBinder {
     return ExprBinder(context_, scope, steps).bind(*item.written);
   }
 
-  void bind_group_by(const ast::Exprs& keys) {
-    for (const ast::Expr* key : keys) {
-      if (const auto* row = key->as<ast::Row>()) {
-        for (const ast::Expr* field : row->fields) group_by(*field);
-      } else {
-        group_by(*key);
-      }
+  Conditions bind_windows_and_qualify() {
+    Scope after_windows = scope("QUALIFY", &grouping_);
+    after_windows.windows = &windows_;
+    for (const ast::NamedWindow& named : select_.windows) {
+      Steps unused;
+      ExprBinder(context_, after_windows, unused).declare_window(*named.window);
     }
-    if (!keys.empty()) return;
-    for (SelectItem& item : items_) {
-      if (is_key_for_all(item)) group_by(item);
+    Conditions qualify = bind_conditions(context_, after_windows, select_.qualify);
+    if (select_.qualify && !windows_.has_calls()) {
+      throw SqlError(ErrorCode::kWindowing, select_.qualify->span,
+                     "QUALIFY needs a window function, in it or in the select list");
+    }
+    return qualify;
+  }
+
+  void regroup(Conditions& conditions) {
+    for (Condition& condition : conditions) {
+      grouping_.regroup(condition.steps);
+      condition.test = grouping_.regroup(condition.test);
     }
   }
 
-  void group_by(const ast::Expr& key) {
+  void bind_group_by(const ast::GroupBy& clause) {
+    if (clause.items.empty()) {
+      for (SelectItem& item : items_) {
+        if (is_key_for_all(item)) group_by(item);
+      }
+      return;
+    }
+    const auto add_key = [&](const ast::Expr& key) { return group_by(key); };
+    grouping_.use_sets(expand_key_sets(context_, clause, add_key));
+    for (const Relation& table : from_.names.relations) grouping_.allow_dependents(table);
+    if (!grouping_.has_sets()) return;
+    // Even a constant is NULL in the sets that lack it.
+    for (const auto [item, position] : keyed_) {
+      if (item->bound->kind != ExprKind::kConstant) continue;
+      item->bound = grouping_.key(position, item->bound->span);
+    }
+  }
+
+  /// These return the key's position.
+  uint32_t group_by(const ast::Expr& key) {
     if (const std::optional<size_t> place = item_meant_by(key)) return group_by(items_[*place]);
     Steps steps;
-    const ExprPtr value = ExprBinder(context_, scope("GROUP BY"), steps).bind(key);
-    grouping_.add_key(with_known_type(value), std::move(steps));
+    const ExprPtr value = ExprBinder(context_, key_scope(), steps).bind(key);
+    return grouping_.add_key(with_known_type(value), std::move(steps));
   }
 
-  void group_by(SelectItem& item) {
-    if (!keyed_.insert(&item).second) return;
+  uint32_t group_by(SelectItem& item) {
+    if (const auto known = keyed_.find(&item); known != keyed_.end()) return known->second;
     Steps steps;
-    const ExprPtr value = bind_item(item, scope("GROUP BY"), steps);
-    const ExprPtr key = grouping_.add_key(with_known_type(value), std::move(steps));
+    const ExprPtr value = bind_item(item, key_scope(), steps);
+    const uint32_t position = grouping_.add_key(with_known_type(value), std::move(steps));
     // A plain column or constant stays as it is, so that ORDER BY can recognize it.
     const bool plain = value->kind == ExprKind::kConstant ||
                        (value->kind == ExprKind::kColumn && from_.names.has_column(value->id));
-    item.bound = plain ? value : key;
+    item.bound = plain ? value : grouping_.key(position, value->span);
+    return keyed_[&item] = position;
   }
 
   /// A name in GROUP BY is an input column if there is one, and only otherwise an output.
@@ -98,32 +148,30 @@ class SelectBinder {
     return find_by_name(outputs, *name);
   }
 
-  /// GROUP BY ALL groups by the items that are neither constant nor hold an aggregate.
-  bool is_key_for_all(const SelectItem& item) const {
+  /// GROUP BY ALL groups by the items that are not constant and hold no aggregate or window.
+  bool is_key_for_all(const SelectItem& item) {
     if (item.bound) return true;
-    context_.count_repeat(item.written->span);
-    Grouping trial(context_, single_row());
-    Steps steps;
-    const ExprPtr value = bind_item(item, scope("the select list", &trial), steps);
-    return !trial.has_calls() && !columns_of(*value).empty();
+    Scope in_list = output_scope("the select list", nullptr);
+    in_list.aliases = in_list.aliases.first(item.source);
+    const Trial trial = try_binding(context_, in_list, *item.written);
+    return !trial.has_calls && !columns_of(*trial.value).empty();
   }
 
   Context& context_;
   const Scope* outer_;
   const ast::Select& select_;
   BoundTable from_;
+  Windows windows_;
   std::vector<SelectItem> items_;
   PlanPtr rows_;  ///< Those that pass WHERE.
   Grouping grouping_;
-  std::unordered_set<const SelectItem*> keyed_;
+  std::unordered_map<SelectItem*, uint32_t> keyed_;
 };
 
 }  // namespace
 
 BoundQuery bind_select(Context& context, const Scope* outer, const ast::Select& select,
                        const ast::Query& query) {
-  if (!select.windows.empty()) unsupported(select.windows[0].name.span, "the WINDOW clause");
-  if (select.qualify) unsupported(select.qualify->span, "QUALIFY");
   return std::make_unique<SelectBinder>(context, outer, select)->bind(query);
 }
 

@@ -2,6 +2,8 @@
 // and by name that GROUP BY and ORDER BY allow.
 #pragma once
 
+#include "plan/rewrite.h"
+#include "sql/context.h"
 #include "sql/scope.h"
 
 namespace swathe::binding {
@@ -11,9 +13,24 @@ struct SelectItem {
   const ast::Expr* written = nullptr;  ///< Null for a column of a star.
   ExprPtr bound;                       ///< Null until it is bound.
   size_t source = 0;                   ///< Its place in the list as written.
+  /// Owns `written` where that is a struct's field that a star stands for.
+  std::shared_ptr<const ast::Expr> made;
 };
 
-std::vector<SelectItem> expand_select_list(const Scope& scope, const ast::AliasedList& items);
+std::vector<SelectItem> expand_select_list(Context& context, const Scope& scope,
+                                           const ast::AliasedList& items);
+
+/// The name of an item without an alias, as PostgreSQL chooses it.
+std::string default_name(const ast::Expr* expr);
+
+/// What binding a select item would give. Its steps and calls are dropped.
+struct Trial {
+  ExprPtr value;
+  bool has_calls;        ///< Of aggregates or windows.
+  ColumnSet aggregated;  ///< The columns that its aggregates read.
+};
+
+Trial try_binding(Context& context, Scope scope, const ast::Expr& expr);
 
 /// The index that `expr` stands for if it is an integer literal. Throws if it is another literal or
 /// there is no such item.

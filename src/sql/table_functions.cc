@@ -1,12 +1,11 @@
-// The tables that FROM makes on the spot: files and series.
+// The tables that FROM makes on the spot: files, and the rows of functions.
 #include "base/names.h"
-#include "expr/analysis.h"
 #include "io/parquet_source.h"
 #include "sql/clauses.h"
+#include "sql/descriptions.h"
 #include "sql/expr_binder.h"
 #include "sql/literals.h"
-#include "sql/repeat.h"
-#include "storage/series.h"
+#include "sql/series.h"
 
 namespace swathe::binding {
 namespace {
@@ -38,140 +37,95 @@ PlanPtr read_parquet(Context& context, const Scope* lateral, const ast::Exprs& a
   return scan_parquet(context, patterns, span);
 }
 
-/// The arguments of generate_series or range, in the types that the series takes.
-struct Series {
-  std::string name;
-  ExprPtr first;
-  ExprPtr last;
-  ExprPtr step;
-  bool includes_last;
-  Span span;
+/// A function's rows, before they are spread over columns.
+struct FunctionRows {
+  PlanPtr plan;
+  std::vector<Column> values;
+  std::optional<Column> position;
 };
 
-SqlError zero_step(Span span) {
-  return SqlError(ErrorCode::kInvalidArgument, span, "the step of a series cannot be zero");
+FunctionRows rows_of(Context& context, PlanPtr plan, bool with_ordinality) {
+  FunctionRows rows{plan, plan->columns()};
+  if (!with_ordinality) return rows;
+  rows.plan = number_rows(context, std::move(plan));
+  rows.position = rows.plan->columns().back();
+  return rows;
 }
 
-Series type_series(std::string name, std::vector<ExprPtr> args, Span span) {
-  const auto no_such_series = [&] {
-    return SqlError(ErrorCode::kUnknownFunction, span, "{} does not take these arguments", name)
-        .with_hint("it takes two integers and perhaps a step, or two timestamps and an interval");
-  };
-  const auto integer = [](int value) {
-    return make_constant(Value::integer(TypeId::kInteger, value));
-  };
-  if (args.empty() || args.size() > 3) throw no_such_series();
-  if (args.size() == 1) args.insert(args.begin(), integer(0));
-  Type type = common_column_type(std::span(args).first(2), name);
-  const bool over_time = type.id() == TypeId::kDate || type.id() == TypeId::kTimestamp ||
-                         type.id() == TypeId::kTimestampTz;
-  if (over_time) {
-    if (args.size() != 3) throw no_such_series();
-    type = type.id() == TypeId::kTimestampTz ? TypeId::kTimestampTz : TypeId::kTimestamp;
-  } else {
-    if (!type.is_numeric() && type.id() != TypeId::kText) throw no_such_series();
-    if (args.size() == 2) args.push_back(integer(1));
-    type = common_column_type(args, name);
-    if (type.is_numeric() && !type.is_integer()) unsupported(span, "a series of fractions");
-    if (!type.is_integer()) throw no_such_series();
-    if (type.id() < TypeId::kInteger) type = TypeId::kInteger;
-    if (name == "range") type = TypeId::kBigInt;
-  }
-  const auto cast = [&](size_t i, const Type& to) {
-    return make_cast(args[i], to, CastContext::kAssignment);
-  };
-  const bool includes_last = name != "range";
-  return {std::move(name), cast(0, type),
-          cast(1, type),   cast(2, over_time ? TypeId::kInterval : type),
-          includes_last,   span};
+[[noreturn]] void refuse_function(const ast::Name& name) {
+  static const std::string kNames[] = {"read_parquet", "generate_series", "range", "unnest"};
+  throw SqlError(ErrorCode::kUnknownFunction, name.span, "no table function named \"{}\"",
+                 name.text)
+      .with_suggestion(closest_name(name.text, kNames));
 }
 
-/// Months differ in length, so each value comes from the one before it.
-PlanPtr list_series(Context& context, const Series& series, Value next, const Value& last,
-                    const Value& step) {
-  constexpr size_t kMaxRows = 100'000;
-  const int direction = compare(step, Value::interval({}));
-  if (direction == 0) throw zero_step(series.span);
-  Values values{{context.new_column(next.type(), series.name)}};
-  while (compare(next, last) * direction < (series.includes_last ? 1 : 0)) {
-    if (values.rows.size() == kMaxRows) {
-      throw SqlError(ErrorCode::kLimitExceeded, series.span,
-                     "a series that steps by months can have at most {} rows", kMaxRows);
-    }
-    values.rows.push_back({make_constant(next)});
-    next = evaluate_constant(
-        *make_call("plus", {make_constant(next), make_constant(step)}, series.span));
-  }
-  return make_plan<Values>(std::move(values));
-}
-
-PlanPtr constant_series(Context& context, const Series& series) {
-  const Value first = evaluate_constant(*series.first), last = evaluate_constant(*series.last);
-  const Value step = evaluate_constant(*series.step);
-  const auto scan = [&](int64_t from, int64_t to, int64_t by) {
-    return make_scan(context, series.name, make_series({series.name, first.type()}, from, to, by));
-  };
-  if (first.is_null() || last.is_null() || step.is_null()) return scan(1, 0, 1);
-  Int128 stride = 0;
-  if (step.type().id() == TypeId::kInterval) {
-    const Interval interval = step.as_interval();
-    stride = Int128{interval.days} * kMicrosPerDay + interval.micros;
-    if (interval.months != 0 || !Range::of<int64_t>().contains(stride)) {
-      return list_series(context, series, first, last, step);
-    }
-  } else {
-    stride = step.as_integer();
-  }
-  if (stride == 0) throw zero_step(series.span);
-  const Int128 end = last.as_integer() - (series.includes_last ? 0 : stride > 0 ? 1 : -1);
-  if (!first.type().range().contains(end)) return scan(1, 0, 1);
-  return scan(first.as_integer(), end, stride);
-}
-
-/// A series of integers whose arguments read outer columns or subqueries.
-PlanPtr computed_series(Context& context, const Series& series, Steps steps) {
-  const Type& type = series.first->type;
-  if (!type.is_integer()) unsupported(series.span, "a series of timestamps that reads a column");
-  std::vector<NamedExpr> args;
-  for (const ExprPtr& arg : {series.first, series.last, series.step}) {
-    args.push_back(
-        context.define(make_cast(arg, TypeId::kBigInt, CastContext::kImplicit), "bound"));
-  }
-  const PlanPtr row = make_plan<Project>(add_steps(context, single_row(), std::move(steps)), args);
-  const ExprPtr first = make_column(args[0].column), last = make_column(args[1].column);
-  const ExprPtr step = make_column(args[2].column);
-  const auto call = [&](std::string_view name, const ExprPtr& a, const ExprPtr& b) {
-    return make_call(name, {a, b}, series.span);
-  };
-  const auto bigint = [](int64_t value) { return make_constant(Value::bigint(value)); };
-
-  // The count is (last - first + step) / step, less one step's sign if `last` is left out.
-  ExprPtr reach = call("plus", call("minus", last, first), step);
-  if (!series.includes_last) {
-    reach = call("minus", reach, make_case({call("gt", step, bigint(0)), bigint(1), bigint(-1)}));
-  }
-  const ExprPtr count =
-      make_case({call("eq", step, bigint(0)), make_raise(zero_step(series.span), TypeId::kBigInt),
-                 call("divide", reach, step)});
-  const auto [rows, index] = repeat_rows(context, row, count, series.span);
-  const ExprPtr value = call("plus", first, call("multiply", index, step));
-  const PlanPtr sorted = make_plan<Sort>(rows, std::vector<SortKey>{{index->id}});
-  return make_plan<Project>(
-      sorted,
-      std::vector{context.define(make_cast(value, type, CastContext::kExplicit), series.name)});
-}
-
-PlanPtr bind_series(Context& context, const Scope* lateral, std::string name,
-                    const ast::Exprs& args, Span span) {
+/// The rows of a set-returning function, or the one row of any other.
+FunctionRows call_function(Context& context, const Scope* lateral, const std::string& name,
+                           const ast::TableFunction& function, Span span) {
   Steps steps;
   ExprBinder binder(context, scope_without_tables(lateral, "functions in FROM"), steps);
-  std::vector<ExprPtr> bound;
-  for (const ast::Expr* arg : args) bound.push_back(binder.bind(*arg));
-  const bool is_constant =
-      std::ranges::all_of(bound, [](const ExprPtr& e) { return columns_of(*e).empty(); });
-  const Series series = type_series(std::move(name), std::move(bound), span);
-  return is_constant ? constant_series(context, series)
-                     : computed_series(context, series, std::move(steps));
+  std::vector<ExprPtr> lists;
+  if (name == "generate_series" || name == "range") {
+    std::vector<ExprPtr> args;
+    for (const ast::Expr* arg : function.args) args.push_back(binder.bind(*arg));
+    const Series series = type_series(name, std::move(args), span);
+    if (PlanPtr scan = scan_series(context, series)) {
+      return rows_of(context, std::move(scan), function.with_ordinality);
+    }
+    lists = {list_of(series)};
+  } else {
+    lists = binder.bind_lists(name, function.args, span);
+  }
+  if (lists.empty()) {
+    if (!is_scalar_function(name)) refuse_function(function.path.back());
+    const ExprPtr value = binder.bind({span, true, ast::Call{function.path, function.args}});
+    lists = {make_call("list_value", {with_known_type(value)}, span)};
+  }
+  FunctionRows rows;
+  std::vector<SetCall> calls;
+  for (const ExprPtr& list : lists) {
+    rows.values.push_back(context.new_column(list->type.fields()[0].type, name));
+    calls.push_back({list, rows.values.back()});
+  }
+  if (function.with_ordinality) rows.position = context.new_column(TypeId::kBigInt, "ordinality");
+  rows.plan = unnest_lists(context, add_steps(context, single_row(), std::move(steps)), calls,
+                           rows.position);
+  return rows;
+}
+
+/// What PostgreSQL calls the one column of a function that gives plain values.
+std::string value_name(const std::string& function, const ast::Alias* alias) {
+  if (function.find("_array_elements") != function.npos) return "value";
+  return alias && function != "range" ? alias->name.text : function;
+}
+
+/// A struct gives a column for each field, unless the alias has just one name for it.
+BoundTable spread(Context& context, const FunctionRows& rows, const ast::Name& function,
+                  const ast::Alias* alias) {
+  const std::string name = fold_case(function.text);
+  const bool is_named_whole =
+      name == "unnest" && alias &&
+      alias->columns.size() == rows.values.size() + rows.position.has_value();
+  Relation relation{.name = function, .named_by_default = true};
+  std::vector<NamedExpr> exprs;
+  for (const Column& column : rows.values) {
+    const ExprPtr value = make_column(column, function.span);
+    const std::span<const Field> fields = column.type.fields();
+    if (column.type.id() == TypeId::kStruct && !is_named_whole) {
+      relation.is_padded = true;
+      for (size_t i = 0; i < fields.size(); ++i) {
+        exprs.push_back(context.define(make_field(value, i, function.span), fields[i].name));
+      }
+    } else {
+      const bool is_alone = rows.values.size() == 1;
+      exprs.push_back(context.define(value, is_alone ? value_name(name, alias) : name));
+      relation.is_value = is_alone && !rows.position;
+    }
+  }
+  if (rows.position) exprs.push_back(context.define(make_column(*rows.position), "ordinality"));
+  PlanPtr plan = make_plan<Project>(rows.plan, std::move(exprs));
+  relation.columns = plan->columns();
+  return {std::move(plan), Namespace(std::move(relation))};
 }
 
 }  // namespace
@@ -187,22 +141,23 @@ PlanPtr bind_file(Context& context, const std::string& pattern, Span span) {
   return scan_parquet(context, {&pattern, 1}, span);
 }
 
-PlanPtr bind_table_function(Context& context, const Scope* lateral,
-                            const ast::TableFunction& function, Span span) {
+BoundTable bind_table_function(Context& context, const Scope* lateral,
+                               const ast::TableFunction& function, const ast::Alias* alias,
+                               Span span) {
   const ast::Name& written = unqualified(function.path);
   const std::string name = fold_case(written.text);
-  if (function.with_ordinality) unsupported(span, "WITH ORDINALITY");
-  if (name == "read_parquet" || name == "parquet_scan")
-    return read_parquet(context, lateral, function.args, span);
-  if (name == "generate_series" || name == "range")
-    return bind_series(context, lateral, name, function.args, span);
-  if (name.starts_with("read_csv") || name.starts_with("read_json") || name == "unnest") {
+  if (name.starts_with("read_csv") || name.starts_with("read_json"))
     unsupported(written.span, name);
+  PlanPtr table = bind_description(context, function);
+  if (name == "read_parquet" || name == "parquet_scan") {
+    table = read_parquet(context, lateral, function.args, span);
   }
-  static const std::string kNames[] = {"read_parquet", "generate_series", "range"};
-  throw SqlError(ErrorCode::kUnknownFunction, written.span, "no table function named \"{}\"",
-                 written.text)
-      .with_suggestion(closest_name(name, kNames));
+  if (!table) {
+    return spread(context, call_function(context, lateral, name, function, span), written, alias);
+  }
+  FunctionRows rows = rows_of(context, std::move(table), function.with_ordinality);
+  if (rows.position) rows.values.emplace_back(*rows.position).name = "ordinality";
+  return {std::move(rows.plan), Namespace({written, std::move(rows.values), true})};
 }
 
 }  // namespace swathe::binding

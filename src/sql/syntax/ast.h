@@ -101,14 +101,25 @@ struct Parameter {
   uint32_t number;  ///< From 1.
 };
 
+/// A column, perhaps with its table and with fields of it, or a table's whole row.
 struct ColumnRef {
   Names path;
+  bool is_row = false;  ///< Written `table.*`.
 };
 
+/// `*`, `table.*`, `(operand).*` or `COLUMNS('pattern')`.
 struct Star {
-  Names table;
-  Names exclude;
+  Names table;  ///< Or a struct.
+  const Expr* operand = nullptr;
+  const Name* pattern = nullptr;
+  std::vector<Names> exclude;
   AliasedList replace;
+  AliasedList rename;
+
+  bool is_plain() const {
+    return table.empty() && !operand && !pattern && exclude.empty() && replace.empty() &&
+           rename.empty();
+  }
 };
 
 struct Operator {
@@ -162,7 +173,7 @@ struct Exists {
 
 /// `left op ANY (right)` or ALL, where `right` is a Subquery or a list. `IN (query)` is `= ANY`.
 struct Quantified {
-  std::string_view function;
+  std::string_view function;  ///< As in a Comparison, or else the symbol of an Operator.
   bool all;
   const Expr* left;
   const Expr* right;
@@ -290,20 +301,46 @@ struct Join {
   bool as_of = false;
 };
 
-struct Sample {
-  const Table* input;
-  const Name* method;
+struct Sampling {
+  enum class Unit : uint8_t { kUnspecified, kPercent, kRows };
   const Expr* size;
-  bool in_rows;  ///< Else in percent.
+  Unit unit;
+  const Name* method = nullptr;
+  const Expr* seed = nullptr;
 };
 
-/// `input PIVOT (values FOR column IN (choices))`, or UNPIVOT.
-struct Pivot {
-  bool unpivot;
+struct Sample {
   const Table* input;
-  AliasedList values;
-  Name column;
+  const Sampling* sampling;
+};
+
+struct GroupBy {
+  Exprs items;  ///< None for GROUP BY ALL.
+  bool distinct = false;
+};
+
+/// `value [IN (choices)]` or `value IN (query)`. The value and the choices may be rows.
+struct PivotKey {
+  const Expr* value;
   AliasedList choices;
+  const Expr* subquery = nullptr;
+};
+
+/// `input PIVOT (aggregates FOR keys)`, or `PIVOT input ON keys USING aggregates`.
+struct Pivot {
+  const Table* input;
+  AliasedList aggregates;
+  std::vector<PivotKey> keys;
+  const GroupBy* group_by;
+};
+
+/// `input UNPIVOT (values FOR label IN (items))`, or `UNPIVOT input ON items INTO ...`.
+struct Unpivot {
+  const Table* input;
+  AliasedList items;
+  Name label;
+  Names values;
+  bool keeps_nulls = false;
 };
 
 struct Alias {
@@ -313,17 +350,13 @@ struct Alias {
 
 struct Table {
   Span span;
-  std::variant<TableName, FileName, TableFunction, DerivedTable, Join, Sample, Pivot> node;
+  std::variant<TableName, FileName, TableFunction, DerivedTable, Join, Sample, Pivot, Unpivot> node;
   const Alias* alias = nullptr;
 };
 
 using Tables = std::vector<const Table*>;
 
 // Queries.
-
-struct GroupBy {
-  Exprs items;  ///< None for GROUP BY ALL.
-};
 
 struct NamedWindow {
   Name name;
@@ -340,6 +373,7 @@ struct Select {
   const Expr* having = nullptr;
   std::vector<NamedWindow> windows;
   const Expr* qualify = nullptr;
+  const Sampling* sampling = nullptr;  ///< Of the whole FROM clause.
 };
 
 struct Values {

@@ -55,15 +55,16 @@ void Parser::error(const Location&, const std::string&) { tree.syntax_error(); }
   SHOW TEMPORARY TIES UNIT UNKNOWN UPDATE VERBOSE VIEW
 // Words before a parenthesis, and before a join.
 %token <ast::Name*>
-  CUBE EXISTS EXTRACT FILTER OVERLAY PIVOT POSITION ROLLUP ROW_CONSTRUCTOR SUBSTRING TRIM TRY_CAST
-  UNPIVOT VALUES
+  COLUMNS CUBE EXISTS EXTRACT FILTER OVERLAPS OVERLAY PIVOT POSITION REPEATABLE ROLLUP
+  ROW_CONSTRUCTOR SUBSTRING TRIM TRY_CAST UNPIVOT VALUES
 %token ANTI ASOF POSITIONAL SEMI
+%token PIVOT_QUERY UNPIVOT_QUERY
 // Phrases.
 %token <ast::Name*>
   AT_TIME_ZONE CURRENT_ROW FOREIGN_KEY GROUP_BY GROUPING_SETS IF_EXISTS IF_NOT_EXISTS IGNORE_NULLS
   NO_OTHERS NOT_BETWEEN NOT_ILIKE NOT_IN NOT_LIKE NOT_SIMILAR_TO NULLS_FIRST NULLS_LAST ORDER_BY
   PARTITION_BY PRIMARY_KEY RESPECT_NULLS SIMILAR_TO UNBOUNDED_FOLLOWING UNBOUNDED_PRECEDING
-  WITH_ORDINALITY WITH_TIME_ZONE WITHIN_GROUP WITHOUT_TIME_ZONE
+  UNPIVOT_WITH_NULLS USING_SAMPLE WITH_ORDINALITY WITH_TIME_ZONE WITHIN_GROUP WITHOUT_TIME_ZONE
 // Words and phrases that start a statement, and those of statements' clauses.
 %token <ast::Name*>
   ALTER BEGIN_WORD COMMIT CREATE_INDEX CREATE_UNIQUE_INDEX DESCRIBE DROP_INDEX MAINTAIN ROLLBACK
@@ -95,13 +96,13 @@ void Parser::error(const Location&, const std::string&) { tree.syntax_error(); }
 %left JOIN CROSS LEFT FULL RIGHT INNER NATURAL SEMI ANTI ASOF POSITIONAL
 
 %type <bool> or_replace if_not_exists if_exists all_rows by_name ties
-  descending lateral ordinality sample_in_rows pivot_word negation between in symmetric quantifier
+  descending lateral ordinality unpivot negation between in symmetric quantifier
   ignore_nulls distinct_arguments table_or_view unique_index nulls_equal with_data summarize
 %type <const char*> comparator distinctness trim_side
 %type <ast::Name*> name unreserved_word relation_name call_word reserved_word label setting_value
   setting_name match_word time_zone object_kind field_name constraint_name optional_name
-%type <ast::Names*> names path relation_path column_names excluded words
-%type <std::vector<ast::Names>*> paths
+%type <ast::Names*> names path relation_path column_names words value_names
+%type <std::vector<ast::Names>*> paths excluded
 %type <ast::Statement*> statement explainable change
 %type <ast::Drop::Object> drop
 %type <ast::Drop::Dependents> dependents
@@ -131,8 +132,14 @@ void Parser::error(const Location&, const std::string&) { tree.syntax_error(); }
 %type <ast::Limit*> limit optional_limit count_clause
 %type <ast::GroupBy*> group_by
 %type <ast::AliasedList*> select_list select_items aliased_list returning replaced
-  replacements struct_fields
-%type <ast::Aliased*> select_item aliased
+  renamed replacements struct_fields choices pivot_using
+%type <ast::Aliased*> select_item aliased choice
+%type <ast::Star*> star star_options
+%type <ast::Sampling*> using_sample sampling sample_method sample_size
+%type <ast::Sampling::Unit> sample_unit
+%type <std::vector<ast::PivotKey>*> pivot_keys listed_pivot_keys
+%type <ast::PivotKey*> pivot_key listed_pivot_key
+%type <ast::Unpivot*> unpivot_into
 %type <ast::Tables*> from tables delete_using
 %type <ast::Table*> table single_table joined_table target_table insert_target
 %type <ast::Join::Kind> join_kind
@@ -144,10 +151,11 @@ void Parser::error(const Location&, const std::string&) { tree.syntax_error(); }
 %type <ast::Frame::Unit> frame_unit
 %type <ast::Frame::Exclusion> frame_exclusion
 %type <ast::FrameBound*> frame_bound
-%type <ast::Expr*> expr operand primary constant special_call optional_expr where having qualify
-  offset_clause group_item argument filter otherwise values_row subquery quantified_set
+%type <ast::Expr*> expr operand primary compound constant special_call optional_expr where having qualify
+  offset_clause group_item argument filter otherwise values_row subquery quantified_set bare_list
+  sample_number
 %type <ast::Exprs*> exprs expr_list values_rows group_items arguments optional_arguments case_arms
-  partition_by elements substring_arguments trim_arguments
+  partition_by elements map_entries substring_arguments trim_arguments
 %type <ast::Call*> application
 %type <ast::Is::Test> is_test
 %type <ast::TypeName*> type
@@ -186,9 +194,12 @@ statement:
       const Name* zone = same_name($2->text, "local") ? nullptr : $2;
       $$ = tree.statement(@$, Set{{"timezone", @2}, zone});
     }
+  | SET_TIME_ZONE INTERVAL STRING hour_to_minute
+      { $$ = tree.statement(@$, Set{{"timezone", @2}, tree.make(Name{"interval " + $3->text, @3})}); }
   | SET_TIME_ZONE DEFAULT { $$ = tree.statement(@$, Set{{"timezone", @2}, nullptr}); }
   | RESET label { $$ = tree.statement(@$, Set{*$2, nullptr}); }
   | SHOW label { $$ = tree.statement(@$, Show{*$2}); }
+  | SHOW ALL name { tree.expect(*$3, "tables"); $$ = tree.statement(@$, Show{*$3}); }
   | SHOW_TIME_ZONE { $$ = tree.statement(@$, Show{{"timezone", @1}}); }
   | IDENTIFIER { tree.unknown_command(nullptr, *$1); }
   | CREATE or_replace object_kind { tree.unknown_command($1, *$3); }
@@ -407,9 +418,11 @@ described:
   ;
 
 to: TO | '=';
+hour_to_minute: %empty | UNIT TO UNIT;
 setting_name: name | SESSION name { $$ = $2; };
 setting_value:
     name | STRING | NUMBER | ON | TRUE | FALSE
+  | '+' NUMBER { $$ = $2; }
   | '-' NUMBER { $$ = tree.make(Name{"-" + $2->text, @$}); }
   ;
 
@@ -438,6 +451,10 @@ query_in_parens:
 bare_query:
     simple_query
   | query_body order_by optional_limit { $$ = tree.with_clauses(@$, nullptr, $1, $2, $3); }
+  | query_body ORDER_BY order_items ',' optional_limit
+      { $$ = tree.with_clauses(@$, nullptr, $1, $3, $5); }
+  | with query_body ORDER_BY order_items ',' optional_limit
+      { $$ = tree.with_clauses(@$, $1, $2, $4, $6); }
   | query_body limit { $$ = tree.with_clauses(@$, nullptr, $1, nullptr, $2); }
   | with query_body optional_order_by optional_limit { $$ = tree.with_clauses(@$, $1, $2, $3, $4); }
   ;
@@ -448,6 +465,13 @@ simple_query:
   | FROM tables select_head select_tail { $$ = tree.select(@$, tree.take($3), $2, $4); }
   | FROM tables select_tail { $$ = tree.select(@$, {.items = tree.star(@1)}, $2, $3); }
   | TABLE path { $$ = tree.all_of(@$, tree.table(@2, TableName{tree.take($2)})); }
+  | PIVOT_QUERY single_table ON pivot_keys pivot_using group_by
+      { $$ = tree.all_of(@$, tree.table(@1, Pivot{$2, tree.take($5), tree.take($4), $6})); }
+  | UNPIVOT_QUERY single_table ON choices optional_comma unpivot_into {
+      $6->input = $2;
+      $6->items = tree.take($4);
+      $$ = tree.all_of(@$, tree.table(@1, tree.take($6)));
+    }
   | VALUES values_rows optional_comma { $$ = tree.query(@$, Values{tree.take($2)}); }
   | query_body UNION all_rows by_name query_body
       { $$ = tree.set_operation(@$, {SetOperation::Kind::kUnion, $3, $4}, $1, $5); }
@@ -474,22 +498,25 @@ select_head:
   | SELECT DISTINCT ON '(' exprs ')' select_list
       { $$ = tree.make(Select{false, tree.take($5), tree.take($7)}); }
   ;
-select_tail: where group_by having window_clause qualify {
-    $$ = tree.make(Select{
-        .where = $1, .group_by = $2, .having = $3, .windows = tree.take($4), .qualify = $5});
+select_tail: where group_by having window_clause qualify using_sample {
+    $$ = tree.make(Select{.where = $1, .group_by = $2, .having = $3, .windows = tree.take($4),
+                          .qualify = $5, .sampling = $6});
   };
 select_list: select_items optional_comma { $$ = $1; };
 select_items:
     select_item { $$ = tree.make(AliasedList{*$1}); }
   | select_items ',' select_item { $$ = tree.append($1, *$3); }
   ;
-select_item:
-    aliased
-  | '*' excluded replaced
-      { $$ = tree.make(Aliased{tree.expr(@$, Star{{}, tree.take($2), tree.take($3)})}); }
-  | path '.' '*' excluded replaced
-      { $$ = tree.make(Aliased{tree.expr(@$, Star{tree.take($1), tree.take($4), tree.take($5)})}); }
+select_item: aliased | star { $$ = tree.make(Aliased{tree.expr(@$, tree.take($1))}); };
+star:
+    '*' star_options { $$ = $2; }
+  | path '.' '*' star_options { $$ = $4; $$->table = tree.take($1); }
+  | compound '.' '*' star_options { $$ = $4; $$->operand = $1; }
   ;
+star_options: excluded replaced renamed {
+    $$ = tree.make(
+        Star{.exclude = tree.take($1), .replace = tree.take($2), .rename = tree.take($3)});
+  };
 aliased:
     expr { $$ = tree.make(Aliased{$1}); }
   | expr name { $$ = tree.make(Aliased{$1, $2}); }
@@ -501,10 +528,14 @@ aliased_list:
   ;
 excluded:
     %empty { $$ = nullptr; }
-  | EXCLUDE name { $$ = tree.make(Names{*$2}); }
-  | EXCLUDE '(' names optional_comma ')' { $$ = $3; }
+  | EXCLUDE path { $$ = tree.make(std::vector<Names>{*$2}); }
+  | EXCLUDE '(' paths optional_comma ')' { $$ = $3; }
   ;
 replaced: %empty { $$ = nullptr; } | REPLACE '(' replacements optional_comma ')' { $$ = $3; };
+renamed:
+    %empty { $$ = nullptr; }
+  | IDENTIFIER '(' replacements optional_comma ')' { tree.expect(*$1, "rename"); $$ = $3; }
+  ;
 replacements:
     expr AS label { $$ = tree.make(AliasedList{{$1, $3}}); }
   | replacements ',' expr AS label { $$ = tree.append($1, {$3, $5}); }
@@ -516,6 +547,8 @@ qualify: %empty { $$ = nullptr; } | QUALIFY expr { $$ = $2; };
 group_by:
     %empty { $$ = nullptr; }
   | GROUP_BY ALL { $$ = tree.make<GroupBy>(); }
+  | GROUP_BY ALL group_items { $$ = tree.make(GroupBy{tree.take($3)}); }
+  | GROUP_BY DISTINCT group_items { $$ = tree.make(GroupBy{tree.take($3), true}); }
   | GROUP_BY group_items optional_comma { $$ = tree.make(GroupBy{tree.take($2)}); }
   ;
 group_items:
@@ -541,8 +574,12 @@ common_tables:
     common_table { $$ = tree.make(std::vector<CommonTable>{*$1}); }
   | common_tables ',' common_table { $$ = tree.append($1, *$3); }
   ;
-common_table: relation_name column_names AS materialization query_in_parens
-  { $$ = tree.make(CommonTable{{*$1, tree.take($2)}, $4, $5}); };
+common_table:
+    relation_name column_names AS materialization query_in_parens
+      { $$ = tree.make(CommonTable{{*$1, tree.take($2)}, $4, $5}); }
+  | relation_name column_names AS materialization '(' change ')'
+      { tree.unsupported(@6, "a write within WITH"); }
+  ;
 materialization:
     %empty { $$ = Materialization::kDefault; }
   | MATERIALIZED { $$ = Materialization::kAlways; }
@@ -585,7 +622,7 @@ offset_clause: OFFSET expr { $$ = $2; } | OFFSET expr ROWS { $$ = $2; };
 
 // The FROM clause.
 
-from: %empty { $$ = nullptr; } | FROM tables { $$ = $2; };
+from: %empty { $$ = nullptr; } | FROM tables optional_comma { $$ = $2; };
 tables: table { $$ = tree.make(Tables{$1}); } | tables ',' table { $$ = tree.append($1, $3); };
 table: single_table | joined_table;
 
@@ -603,22 +640,15 @@ single_table:
       $$ = tree.table(@$, TableFunction{{function}, {tree.expr(@3, Subquery{$3})}, false}, $5);
     }
   | '(' joined_table ')' alias { $$ = $2; $$->alias = $4; }
-  | single_table TABLESAMPLE NUMBER sample_in_rows {
-      const Expr* size = tree.literal(@3, Literal::Kind::kNumber, $3->text);
-      $$ = tree.table(@2, Sample{$1, nullptr, size, $4});
-    }
-  | single_table TABLESAMPLE name '(' NUMBER sample_in_rows ')' {
-      const Expr* size = tree.literal(@5, Literal::Kind::kNumber, $5->text);
-      $$ = tree.table(@2, Sample{$1, $3, size, $6});
-    }
-  | single_table pivot_word '(' aliased_list FOR name IN '(' aliased_list ')' ')' optional_alias
-      { $$ = tree.table(@2, Pivot{$2, $1, tree.take($4), *$6, tree.take($9)}, $12); }
+  | single_table TABLESAMPLE sampling { $$ = tree.table(@2, Sample{$1, $3}); }
+  | single_table PIVOT '(' aliased_list FOR listed_pivot_keys group_by ')' optional_alias
+      { $$ = tree.table(@2, Pivot{$1, tree.take($4), tree.take($6), $7}, $9); }
+  | single_table unpivot '(' value_names FOR name IN '(' choices optional_comma ')' ')'
+    optional_alias
+      { $$ = tree.table(@2, Unpivot{$1, tree.take($9), *$6, tree.take($4), $2}, $13); }
   ;
 lateral: LATERAL { $$ = true; };
 ordinality: %empty { $$ = false; } | WITH_ORDINALITY { $$ = true; };
-sample_in_rows:
-  %empty { $$ = false; } | '%' { $$ = false; } | PERCENT { $$ = false; } | ROWS { $$ = true; };
-pivot_word: PIVOT { $$ = false; } | UNPIVOT { $$ = true; };
 optional_alias: %empty { $$ = nullptr; } | alias;
 alias:
     name column_names { $$ = tree.make(Alias{*$1, tree.take($2)}); }
@@ -651,6 +681,62 @@ join_kind:
   | LEFT ANTI JOIN { $$ = Join::Kind::kAnti; }
   ;
 outer: %empty | OUTER;
+
+// Samples and pivots.
+
+using_sample: %empty { $$ = nullptr; } | USING_SAMPLE sampling { $$ = $2; };
+sampling: sample_method | sample_method REPEATABLE '(' expr ')' { $$ = $1; $$->seed = $4; };
+sample_method:
+    sample_size
+  | sample_size '(' name ')' { $$ = $1; $$->method = $3; }
+  | sample_size '(' name ',' expr ')' { $$ = $1; $$->method = $3; $$->seed = $5; }
+  | name '(' expr sample_unit ')' { $$ = tree.make(Sampling{$3, $4, $1}); }
+  | name '(' expr '%' ')' { $$ = tree.make(Sampling{$3, Sampling::Unit::kPercent, $1}); }
+  ;
+sample_size:
+    sample_number sample_unit { $$ = tree.make(Sampling{$1, $2}); }
+  | sample_number '%' { $$ = tree.make(Sampling{$1, Sampling::Unit::kPercent}); }
+  ;
+sample_number:
+    NUMBER { $$ = tree.literal(@$, Literal::Kind::kNumber, $1->text); }
+  | PARAMETER { $$ = tree.parameter(@$, *$1); }
+  ;
+sample_unit:
+    %empty { $$ = Sampling::Unit::kUnspecified; }
+  | PERCENT { $$ = Sampling::Unit::kPercent; }
+  | ROWS { $$ = Sampling::Unit::kRows; }
+  ;
+
+pivot_keys:
+    pivot_key { $$ = tree.make(std::vector<PivotKey>{*$1}); }
+  | pivot_keys ',' pivot_key { $$ = tree.append($1, *$3); }
+  ;
+pivot_key: listed_pivot_key | operand { $$ = tree.make(PivotKey{$1}); };
+listed_pivot_keys:
+    listed_pivot_key { $$ = tree.make(std::vector<PivotKey>{*$1}); }
+  | listed_pivot_keys listed_pivot_key { $$ = tree.append($1, *$2); }
+  ;
+listed_pivot_key:
+    operand IN '(' choices optional_comma ')' { $$ = tree.make(PivotKey{$1, tree.take($4)}); }
+  | operand IN subquery { $$ = tree.make(PivotKey{$1, {}, $3}); }
+  ;
+pivot_using: %empty { $$ = nullptr; } | USING aliased_list { $$ = $2; };
+choices:
+    choice { $$ = tree.make(AliasedList{*$1}); }
+  | choices ',' choice { $$ = tree.append($1, *$3); }
+  ;
+choice: select_item | expr AS STRING { $$ = tree.make(Aliased{$1, $3}); };
+// Says whether NULLs are kept.
+unpivot: UNPIVOT { $$ = false; } | UNPIVOT_WITH_NULLS { $$ = true; };
+value_names: name { $$ = tree.make(Names{*$1}); } | '(' names ')' { $$ = $2; };
+unpivot_into:
+    %empty { $$ = tree.make(Unpivot{.label = {"name", @$}, .values = {{"value", @$}}}); }
+  | INTO IDENTIFIER field_name IDENTIFIER names {
+      tree.expect(*$2, "name");
+      if (!same_name($4->text, "values")) tree.expect(*$4, "value");
+      $$ = tree.make(Unpivot{.label = *$3, .values = tree.take($5)});
+    }
+  ;
 
 // Windows.
 
@@ -724,6 +810,11 @@ expr:
   | expr in '(' expr_list ')'
       { $$ = tree.negate_if(@$, $2, tree.expr(@$, InList{$1, tree.take($4)})); }
   | expr in subquery { $$ = tree.expr(@$, Quantified{$2 ? "ne" : "eq", $2, $1, $3}); }
+  | expr in bare_list { $$ = tree.expr(@$, Quantified{$2 ? "ne" : "eq", $2, $1, $3}); }
+  | expr match_word quantifier quantified_set { $$ = tree.quantified_match(@$, *$2, $3, $1, $4); }
+  | expr OPERATOR quantifier quantified_set
+      { $$ = tree.expr(@$, Quantified{$2->text, $3, $1, $4}); }
+  | primary OVERLAPS primary { $$ = tree.overlaps(@$, $1, $3); }
   | expr comparator expr %prec '=' { $$ = tree.expr(@$, Comparison{$2, $1, $3}); }
   | expr comparator quantifier quantified_set { $$ = tree.expr(@$, Quantified{$2, $3, $1, $4}); }
   | expr IS negation is_test { $$ = tree.expr(@$, Is{$1, $4, $3}); }
@@ -768,6 +859,11 @@ negation: %empty { $$ = false; } | NOT { $$ = true; };
 symmetric: %empty { $$ = false; } | ASYMMETRIC { $$ = false; } | SYMMETRIC { $$ = true; };
 quantifier: ANY { $$ = false; } | ALL { $$ = true; };
 quantified_set: subquery | '(' expr ')' { $$ = $2; };
+bare_list:
+    elements { $$ = tree.expr(@$, List{tree.take($1)}); }
+  | path { $$ = tree.expr(@$, ColumnRef{tree.take($1)}); }
+  | PARAMETER { $$ = tree.parameter(@$, *$1); }
+  ;
 subquery: query_in_parens %prec SIGN { $$ = tree.expr(@$, Subquery{$1}); };
 is_test:
     NULL_WORD { $$ = Is::Test::kNull; }
@@ -778,15 +874,25 @@ is_test:
 
 primary:
     constant
-  | special_call
-  | subquery
+  | compound
   | path { $$ = tree.expr(@$, ColumnRef{tree.take($1)}); }
+  ;
+// What a field's name can follow.
+compound:
+    special_call
+  | subquery
   | PARAMETER { $$ = tree.parameter(@$, *$1); }
   | '(' expr ')' { $$ = $2; }
-  | '(' expr ')' '.' IDENTIFIER { $$ = tree.expr(@$, FieldAccess{$2, *$5}); }
+  | compound '.' IDENTIFIER { $$ = tree.expr(@$, FieldAccess{$1, *$3}); }
+  | COLUMNS '(' star ')' { $$ = tree.expr(@$, tree.take($3)); }
+  | COLUMNS '(' STRING ')' { $$ = tree.expr(@$, Star{.pattern = $3}); }
   | '(' exprs ',' expr ')' { $$ = tree.expr(@$, Row{tree.take(tree.append($2, $4))}); }
   | ROW_CONSTRUCTOR '(' exprs ')' { $$ = tree.expr(@$, Row{tree.take($3)}); }
   | EXISTS query_in_parens { $$ = tree.expr(@$, Exists{$2}); }
+  | EXISTS '(' SELECT FROM tables select_tail ')' {
+      const Select head{.items = {{tree.literal(@3, Literal::Kind::kTrue)}}};
+      $$ = tree.expr(@$, Exists{tree.parenthesized(@2, tree.select(@$, head, $5, $6))});
+    }
   | CASE optional_expr case_arms otherwise END { $$ = tree.expr(@$, Case{$2, tree.take($3), $4}); }
   | application within_group filter ignore_nulls over {
       $1->within_group = tree.take($2);
@@ -799,6 +905,9 @@ primary:
   | ARRAY elements { $$ = tree.expr(@$, List{tree.take($2)}); }
   | ARRAY query_in_parens { $$ = tree.expr(@$, List{{}, $2}); }
   | '{' struct_fields optional_comma '}' { $$ = tree.expr(@$, Struct{tree.take($2)}); }
+  | IDENTIFIER '{' '}' { tree.expect(*$1, "map"); $$ = tree.map(@$, {}); }
+  | IDENTIFIER '{' map_entries optional_comma '}'
+      { tree.expect(*$1, "map"); $$ = tree.map(@$, *$3); }
   | primary '[' expr ']' { $$ = tree.expr(@$, Subscript{$1, $3, nullptr, false}); }
   | primary '[' optional_expr ':' optional_expr ']'
       { $$ = tree.expr(@$, Subscript{$1, $3, $5, true}); }
@@ -809,6 +918,10 @@ struct_fields:
   | struct_fields ',' field_name ':' expr { $$ = tree.append($1, {$5, $3}); }
   ;
 field_name: name | STRING;
+map_entries:
+    expr ':' expr { $$ = tree.make(Exprs{$1, $3}); }
+  | map_entries ',' expr ':' expr { $$ = tree.append(tree.append($1, $3), $5); }
+  ;
 case_arms:
     WHEN expr THEN expr { $$ = tree.make(Exprs{$2, $4}); }
   | case_arms WHEN expr THEN expr { $$ = tree.append(tree.append($1, $3), $5); }
@@ -847,7 +960,11 @@ arguments:
     argument { $$ = tree.make(Exprs{$1}); }
   | arguments ',' argument { $$ = tree.append($1, $3); }
   ;
-argument: expr | name ARROW expr { $$ = tree.expr(@$, NamedArgument{*$1, $3}); };
+argument:
+    expr
+  | name ARROW expr { $$ = tree.expr(@$, NamedArgument{*$1, $3}); }
+  | path '.' '*' { $$ = tree.expr(@$, ColumnRef{tree.take($1), true}); }
+  ;
 within_group: %empty { $$ = nullptr; } | WITHIN_GROUP '(' order_by ')' { $$ = $3; };
 filter:
     %empty { $$ = nullptr; }
@@ -870,6 +987,8 @@ special_call:
   | OVERLAY '(' expr PLACING expr FROM expr ')' { $$ = tree.call(@$, "overlay", {$3, $5, $7}); }
   | OVERLAY '(' expr PLACING expr FROM expr FOR expr ')'
       { $$ = tree.call(@$, "overlay", {$3, $5, $7, $9}); }
+  | OVERLAY '(' exprs ')' { $$ = tree.call(@$, "overlay", tree.take($3)); }
+  | OVERLAPS '(' exprs ')' { $$ = tree.call(@$, "overlaps", tree.take($3)); }
   | LEFT '(' exprs ')' { $$ = tree.call(@$, "left", tree.take($3)); }
   | RIGHT '(' exprs ')' { $$ = tree.call(@$, "right", tree.take($3)); }
   ;
@@ -877,6 +996,8 @@ substring_arguments:
     exprs
   | expr FROM expr { $$ = tree.make(Exprs{$1, $3}); }
   | expr FROM expr FOR expr { $$ = tree.make(Exprs{$1, $3, $5}); }
+  | expr IDENTIFIER expr ESCAPE expr
+      { tree.expect(*$2, "similar"); $$ = tree.make(Exprs{$1, $3, $5}); }
   | expr FOR expr FROM expr { $$ = tree.make(Exprs{$1, $5, $3}); }
   | expr FOR expr { $$ = tree.make(Exprs{$1, tree.literal(@2, Literal::Kind::kNumber, "1"), $3}); }
   ;
@@ -903,6 +1024,8 @@ type:
   | name '(' type_arguments ')' { $$ = tree.type(@$, $1->text, nullptr, tree.take($3)); }
   | name '(' type_arguments ')' time_zone { $$ = tree.type(@$, $1->text, $5, tree.take($3)); }
   | INTERVAL UNIT { $$ = tree.type(@$, "interval", nullptr, {{*$2}}); }
+  | INTERVAL UNIT TO UNIT { $$ = tree.type(@$, "interval", nullptr, {{*$2}, {*$4}}); }
+  | type ARRAY { $$ = tree.type(@$, "list", nullptr, {{{}, $1}}); }
   | type '[' ']' { $$ = tree.type(@$, "list", nullptr, {{{}, $1}}); }
   | type '[' NUMBER ']' { $$ = tree.type(@$, "list", nullptr, {{{}, $1}}); }
   ;
@@ -938,8 +1061,8 @@ unreserved_word:
   | UNKNOWN | UPDATE | VERBOSE | VIEW
   ;
 call_word:
-    CUBE | EXTRACT | FILTER | OVERLAY | PIVOT | POSITION | ROLLUP | ROW_CONSTRUCTOR | SUBSTRING
-  | TRIM | UNPIVOT
+    COLUMNS | CUBE | EXTRACT | FILTER | OVERLAPS | OVERLAY | PIVOT | POSITION | REPEATABLE | ROLLUP
+  | ROW_CONSTRUCTOR | SUBSTRING | TRIM | UNPIVOT
   ;
 reserved_word:
     ALL | AND | ANY | ARRAY | AS | ASC | ASYMMETRIC | BETWEEN | BOTH | CASE | CAST | CHECK | COLLATE

@@ -39,10 +39,12 @@ constexpr Keyword kKeywords[] = {
     {"primary key", Kind::PRIMARY_KEY}, {"respect nulls", Kind::RESPECT_NULLS},
     {"similar to", Kind::SIMILAR_TO},
     {"unbounded following", Kind::UNBOUNDED_FOLLOWING},
-    {"unbounded preceding", Kind::UNBOUNDED_PRECEDING}, {"using sample", Kind::TABLESAMPLE},
+    {"unbounded preceding", Kind::UNBOUNDED_PRECEDING}, {"using sample", Kind::USING_SAMPLE},
+    {"unpivot exclude nulls", Kind::UNPIVOT}, {"unpivot include nulls", Kind::UNPIVOT_WITH_NULLS},
     {"with ordinality", Kind::WITH_ORDINALITY}, {"with time zone", Kind::WITH_TIME_ZONE},
     {"within group", Kind::WITHIN_GROUP}, {"without time zone", Kind::WITHOUT_TIME_ZONE},
 
+    {"table only", Kind::TABLE}, {"unlogged table", Kind::TABLE}, {"update only", Kind::UPDATE},
     {"do nothing", Kind::DO_NOTHING}, {"do update", Kind::DO_UPDATE},
     {"nulls not distinct", Kind::NULLS_NOT_DISTINCT}, {"on conflict (", Kind::ON_CONFLICT},
     {"on conflict DO", Kind::ON_CONFLICT},
@@ -56,7 +58,8 @@ constexpr Keyword kKeywords[] = {
     {"filter (", Kind::FILTER}, {"overlay (", Kind::OVERLAY}, {"pivot (", Kind::PIVOT},
     {"position (", Kind::POSITION}, {"rollup (", Kind::ROLLUP}, {"row (", Kind::ROW_CONSTRUCTOR},
     {"substring (", Kind::SUBSTRING}, {"trim (", Kind::TRIM}, {"try_cast (", Kind::TRY_CAST},
-    {"unpivot (", Kind::UNPIVOT}, {"values (", Kind::VALUES},
+    {"unpivot (", Kind::UNPIVOT}, {"values (", Kind::VALUES}, {"columns (", Kind::COLUMNS},
+    {"overlaps (", Kind::OVERLAPS}, {"repeatable (", Kind::REPEATABLE},
 
     {"all", Kind::ALL}, {"analyse", Kind::ANALYZE}, {"analyze", Kind::ANALYZE}, {"and", Kind::AND},
     {"any", Kind::ANY}, {"array", Kind::ARRAY}, {"as", Kind::AS}, {"asc", Kind::ASC},
@@ -105,18 +108,26 @@ constexpr Keyword kKeywords[] = {
 /// Keywords only at the start of a statement.
 constexpr Keyword kCommands[] = {
     {"abort", Kind::ROLLBACK}, {"alter", Kind::ALTER}, {"analyse", Kind::MAINTAIN},
-    {"analyze", Kind::MAINTAIN}, {"begin", Kind::BEGIN_WORD}, {"commit", Kind::COMMIT},
-    {"create index", Kind::CREATE_INDEX}, {"create unique index", Kind::CREATE_UNIQUE_INDEX},
-    {"desc", Kind::DESCRIBE}, {"describe", Kind::DESCRIBE}, {"drop index", Kind::DROP_INDEX},
-    {"end", Kind::COMMIT}, {"rollback", Kind::ROLLBACK}, {"set local", Kind::SET_LOCAL},
-    {"set session time zone", Kind::SET_TIME_ZONE}, {"set time zone", Kind::SET_TIME_ZONE},
-    {"show time zone", Kind::SHOW_TIME_ZONE}, {"start transaction", Kind::BEGIN_WORD},
-    {"summarize", Kind::SUMMARIZE}, {"truncate", Kind::TRUNCATE},
-    {"vacuum analyze", Kind::MAINTAIN}, {"vacuum", Kind::MAINTAIN},
+    {"analyze verbose", Kind::MAINTAIN}, {"analyze", Kind::MAINTAIN}, {"begin", Kind::BEGIN_WORD},
+    {"commit", Kind::COMMIT}, {"create index concurrently", Kind::CREATE_INDEX},
+    {"create index", Kind::CREATE_INDEX},
+    {"create unique index concurrently", Kind::CREATE_UNIQUE_INDEX},
+    {"create unique index", Kind::CREATE_UNIQUE_INDEX}, {"desc", Kind::DESCRIBE},
+    {"describe", Kind::DESCRIBE}, {"drop index concurrently", Kind::DROP_INDEX},
+    {"drop index", Kind::DROP_INDEX}, {"end", Kind::COMMIT}, {"rollback", Kind::ROLLBACK},
+    {"set local", Kind::SET_LOCAL}, {"set session time zone", Kind::SET_TIME_ZONE},
+    {"set time zone", Kind::SET_TIME_ZONE}, {"show time zone", Kind::SHOW_TIME_ZONE},
+    {"start transaction", Kind::BEGIN_WORD}, {"summarize", Kind::SUMMARIZE},
+    {"truncate only", Kind::TRUNCATE}, {"truncate", Kind::TRUNCATE},
+    {"vacuum analyze", Kind::MAINTAIN}, {"vacuum full analyze", Kind::MAINTAIN},
+    {"vacuum full", Kind::MAINTAIN}, {"vacuum", Kind::MAINTAIN},
 };
 
 /// Keywords only after "FROM (" and "JOIN (".
 constexpr Keyword kDescriptions[] = {{"describe", Kind::DESCRIBE}, {"summarize", Kind::SUMMARIZE}};
+
+/// Keywords only before a table and ON.
+constexpr Keyword kPivotQueries[] = {{"pivot", Kind::PIVOT_QUERY}, {"unpivot", Kind::UNPIVOT_QUERY}};
 
 /// Keywords only where an action of ALTER TABLE can start.
 constexpr Keyword kAlterations[] = {
@@ -140,10 +151,31 @@ std::span<const Keyword> keywords_starting_with(std::string_view word) {
   return found == kByFirstWord.end() ? std::span<const Keyword>() : found->second;
 }
 
+bool is_one_of(const Token& token, std::initializer_list<std::string_view> words) {
+  return token.kind == kWord && std::ranges::count(words, fold_case(token.word.text)) > 0;
+}
+
 bool is_join_word(const Token& token) {
-  static constexpr std::string_view kWords[] = {"join", "inner", "left", "right",
-                                                "full", "outer", "semi", "anti"};
-  return token.kind == kWord && std::ranges::count(kWords, fold_case(token.word.text)) > 0;
+  return is_one_of(token, {"join", "inner", "left", "right", "full", "outer", "semi", "anti"});
+}
+
+/// Whether the tokens are `PIVOT table ON` or the same with UNPIVOT, rather than a name or the
+/// clause that follows a table.
+bool starts_pivot_query(std::span<const Token> statement, std::span<const Token> tokens) {
+  if (!is_one_of(tokens[0], {"pivot", "unpivot"}) || tokens.size() < 5) return false;
+  const int last = statement.empty() ? 0 : statement.back().kind;
+  if (last == Kind::JOIN || last == Kind::FROM || last == Kind::SELECT || last == ',') return false;
+  const Token &first = tokens[1], &second = tokens[2], &third = tokens[3];
+  if (first.kind == '(') {
+    return is_one_of(second, {"select", "from", "with", "values", "table", "pivot", "unpivot"});
+  }
+  if (first.kind != kWord && first.kind != Kind::IDENTIFIER && first.kind != Kind::STRING) {
+    return false;
+  }
+  if (is_one_of(second, {"on"})) return true;
+  if (first.kind == kWord && !keywords_starting_with(first.word.text).empty()) return false;
+  return second.kind == '.' || (second.kind == '(' && third.kind != Kind::NUMBER) ||
+         is_one_of(second, {"as"}) || is_one_of(third, {"on"});
 }
 
 /// How many tokens make up the keyword, or 0 if they do not spell it.
@@ -195,6 +227,7 @@ size_t recognize(std::span<const Keyword> keywords, std::span<Token> tokens) {
 /// Makes the first token what its word is after `statement`, and returns how many it stands for.
 size_t recognize_word(std::span<const Token> statement, std::span<Token> tokens) {
   if (statement.empty() || statement.back().kind != '.') {
+    if (starts_pivot_query(statement, tokens)) return recognize(kPivotQueries, tokens);
     for (const auto keywords :
          {keywords_after(statement), keywords_starting_with(tokens[0].word.text)}) {
       if (const size_t count = recognize(keywords, tokens)) return count;

@@ -13,12 +13,12 @@ constexpr uint32_t kMaxParameters = 1'000'000;
 
 /// Commands, and kinds of object, that PostgreSQL or DuckDB has.
 constexpr std::string_view kForeignWords[] = {
-    "attach",       "call",    "checkpoint", "comment", "copy",     "database",  "deallocate",
-    "declare",      "detach",  "do",         "domain",  "execute",  "export",    "extension",
-    "function",     "grant",   "import",     "index",   "install",  "load",      "macro",
-    "materialized", "merge",   "pivot",      "pragma",  "prepare",  "procedure", "release",
-    "revoke",       "role",    "savepoint",  "schema",  "sequence", "trigger",   "type",
-    "unique",       "unpivot", "use"};
+    "attach",     "call",      "checkpoint", "comment",      "copy",   "database",
+    "deallocate", "declare",   "detach",     "do",           "domain", "execute",
+    "export",     "extension", "function",   "grant",        "import", "index",
+    "install",    "load",      "macro",      "materialized", "merge",  "pragma",
+    "prepare",    "procedure", "release",    "revoke",       "role",   "savepoint",
+    "schema",     "sequence",  "trigger",    "type",         "unique", "use"};
 
 std::string upper_case(std::string text) {
   for (char& c : text) c = c >= 'a' && c <= 'z' ? static_cast<char>(c - 'a' + 'A') : c;
@@ -135,6 +135,34 @@ ast::Expr* TreeBuilder::match(const Location& at, const ast::Name& keyword, ast:
   const std::string spelling = fold_case(keyword.text);
   const bool negated = spelling.starts_with("not ");
   return negate_if(at, negated, call(at, spelling.substr(negated ? 4 : 0), std::move(args)));
+}
+
+ast::Expr* TreeBuilder::quantified_match(const Location& at, const ast::Name& keyword, bool all,
+                                         ast::Expr* left, ast::Expr* right) {
+  const std::string spelling = fold_case(keyword.text);
+  if (spelling.ends_with("to")) throw syntax_error_at(keyword);
+  const std::string_view symbol = spelling.ends_with("ilike") ? "!~~*" : "!~~";
+  return expr(at, ast::Quantified{symbol.substr(!spelling.starts_with("not ")), all, left, right});
+}
+
+ast::Expr* TreeBuilder::overlaps(const Location& at, ast::Expr* left, ast::Expr* right) {
+  ast::Exprs ends;
+  for (const ast::Expr* period : {left, right}) {
+    const auto* row = period->as<ast::Row>();
+    if (!row || row->fields.size() != 2) {
+      throw SqlError(ErrorCode::kSyntax, period->span, "each side of OVERLAPS must be a pair");
+    }
+    ends.insert(ends.end(), row->fields.begin(), row->fields.end());
+  }
+  return call(at, "overlaps", std::move(ends));
+}
+
+ast::Expr* TreeBuilder::map(const Location& at, const ast::Exprs& keys_and_values) {
+  ast::List lists[2];
+  for (size_t i = 0; i < keys_and_values.size(); ++i) {
+    lists[i % 2].elements.push_back(keys_and_values[i]);
+  }
+  return call(at, "map", {expr(at, std::move(lists[0])), expr(at, std::move(lists[1]))});
 }
 
 ast::Expr* TreeBuilder::typed_literal(const Location& at, const ast::TypeName* type,

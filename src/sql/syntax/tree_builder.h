@@ -65,6 +65,11 @@ class TreeBuilder {
   ast::Expr* negate_if(const Location& at, bool negated, ast::Expr* operand);
   /// `operand` followed by one of the tokens for [NOT] LIKE, ILIKE and SIMILAR TO.
   ast::Expr* match(const Location& at, const ast::Name& keyword, ast::Exprs args);
+  /// The same before ANY or ALL.
+  ast::Expr* quantified_match(const Location& at, const ast::Name& keyword, bool all,
+                              ast::Expr* left, ast::Expr* right);
+  ast::Expr* overlaps(const Location& at, ast::Expr* left, ast::Expr* right);
+  ast::Expr* map(const Location& at, const ast::Exprs& keys_and_values);
   ast::Expr* typed_literal(const Location& at, const ast::TypeName* type, const ast::Name& text);
   ast::TypeName* type(Span span, std::string name, const ast::Name* zone = nullptr,
                       std::vector<ast::TypeArgument> arguments = {});
