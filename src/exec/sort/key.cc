@@ -3,8 +3,10 @@
 #include <bit>
 
 #include "exec/sort/order.h"
+#include "exec/sort/ordinal.h"
 #include "exec/sort/radix.h"
-#include "vector/key.h"
+#include "vector/concatenate.h"
+#include "vector/nested.h"
 #include "vector/reshape.h"
 
 namespace swathe {
@@ -72,29 +74,6 @@ auto offsets_of(Number number, uint32_t size, const Tasks& tasks) {
   return std::make_unique<const OffsetCodes<Number>>(number, size, tasks);
 }
 
-/// A signed integer with the value's place in SQL's order.
-template <class T>
-auto ordinal(const T& value) {
-  if constexpr (FloatingPoint<T>) {
-    using Bits = std::conditional_t<sizeof(T) == 4, int32_t, int64_t>;
-    const Bits bits = std::bit_cast<Bits>(value);
-    const Bits magnitude = bits & kMax<Bits>;
-    return value != value ? kMax<Bits> : bits < 0 ? -magnitude : magnitude;
-  } else if constexpr (std::is_same_v<T, Interval>) {
-    return value.length();
-  } else {
-    return value;
-  }
-}
-
-/// Eight bytes from `offset` on, the first one highest, with zeros after the string's end.
-uint64_t padded_word(const String& string, uint64_t offset) {
-  const uint64_t last_word = std::max(string.size(), String::kInlineSize) - 8;
-  const uint64_t at = std::min(offset, last_word);
-  const uint64_t word = __builtin_bswap64(load_unaligned<uint64_t>(string.data() + at));
-  return offset - at < 8 ? word << 8 * (offset - at) : 0;
-}
-
 /// The first byte from `offset` on at which the padded strings differ, or `limit`.
 uint64_t first_difference(const String& a, const String& b, uint64_t offset, uint64_t limit) {
   if (a.head() == b.head() && a.tail() == b.tail()) return limit;
@@ -156,33 +135,48 @@ class TextCodes final : public Codes {
   uint64_t end_;
 };
 
-/// For each entry of a dictionary, the number of different values below it.
-Array<int64_t> rank_entries(const Vector& dictionary, const Tasks& tasks) {
-  const uint32_t size = dictionary.size();
-  const OrderColumn ascending{0};
-  const Selection order = sort_order({size, {dictionary}}, {&ascending, 1}, tasks);
-  const Vector sorted = gather(dictionary, order);
-  const Array<uint8_t> repeats(size, 1);
-  clear_where_different(sorted.slice(0, size - 1), sorted.slice(1, size - 1), repeats.data() + 1);
-  const Array<int64_t> ranks(size);
-  int64_t rank = 0;
-  for (uint32_t i = 0; i < size; ++i) ranks[order[i]] = rank += !repeats[i];
-  return ranks;
+std::unique_ptr<const Codes> ranks_of(const Vector& column, const Tasks& tasks) {
+  const Array<uint32_t> ranks = rank_values(*column.dictionary(), tasks);
+  return dispatch_integer(column.slot_physical(), [&]<class T>() -> std::unique_ptr<const Codes> {
+    const auto rank = [ranks, codes = column.data<T>()](size_t row) {
+      return int64_t{ranks[codes[row]]};
+    };
+    return offsets_of(rank, column.size(), tasks);
+  });
 }
 
-std::unique_ptr<const Codes> ranks_of(const Vector& column, const Tasks& tasks) {
-  const Array<int64_t> ranks = rank_entries(*column.dictionary(), tasks);
-  return dispatch_integer(column.slot_physical(), [&]<class T>() -> std::unique_ptr<const Codes> {
-    return offsets_of([ranks, codes = column.data<T>()](size_t row) { return ranks[codes[row]]; },
-                      column.size(), tasks);
+/// Strings that sort as the lists do: the elements' ranks, each with its highest byte first.
+Vector spell_lists(const Vector& lists, const Tasks& tasks) {
+  const Array<uint32_t> ranks = rank_values(elements_of(lists), tasks);
+  const size_t width = ranks.empty() ? 1 : bit_width(std::ranges::max(ranks) >> 1) / 8 + 1;
+  const Array<char> bytes(ranks.size() * width);
+  tasks.for_each_chunk(ranks.size(), [&](RowRange chunk) {
+    char* to = &bytes[chunk.begin * width];
+    for (size_t i = chunk.begin; i < chunk.end; ++i) {
+      for (size_t byte = width; byte-- > 0;) *to++ = static_cast<char>(ranks[i] >> 8 * byte);
+    }
   });
+  const Array<String> strings(lists.size());
+  tasks.for_each_chunk(lists.size(), [&](RowRange chunk) {
+    for (size_t row = chunk.begin; row < chunk.end; ++row) {
+      const auto [offset, size] = lists.data<ListEntry>()[row];
+      strings[row] = String(bytes.data() + offset * width, checked_row_count(size * width));
+    }
+  });
+  Vector texts = Vector::view(strings);
+  texts.set_heap({bytes.memory()});
+  texts.set_validity(lists.validity_memory());
+  return texts;
 }
 
 }  // namespace
 
 NormalizedKey::NormalizedKey(const Batch& rows, std::span<const OrderColumn> order,
                              const Tasks& tasks) {
-  for (const OrderColumn& column : order) add_column(rows.columns[column.position], column, tasks);
+  for (const OrderColumn& column : order) {
+    add_column(rows.columns[column.position], column, tasks);
+    column_starts_.push_back(bit_count_);
+  }
 }
 
 NormalizedKey::~NormalizedKey() = default;
@@ -192,6 +186,9 @@ void NormalizedKey::add_column(Vector column, const OrderColumn& order, const Ta
   if (column.is_constant() || size <= 1) return;
   // Ranking pays only if entries are used several times each.
   if (column.is_dictionary() && column.dictionary()->size() > size / 2) column = flatten(column);
+  if (column.physical() == Physical::kList) {
+    column = spell_lists(trim_lists(column), tasks);
+  }
   columns_.push_back(column);
   const uint8_t* validity = column.validity();
   if (validity) {
@@ -201,6 +198,7 @@ void NormalizedKey::add_column(Vector column, const OrderColumn& order, const Ta
   const auto add = [&](std::unique_ptr<const Codes> codes) {
     add_segment(std::move(codes), order.descending, validity);
   };
+  if (column.physical() == Physical::kStruct) return add_fields(column, order.descending, tasks);
   if (column.is_dictionary()) return add(ranks_of(column, tasks));
   dispatch_scalar(column.physical(), [&]<class T>() {
     const T* slots = column.data<T>();
@@ -213,6 +211,13 @@ void NormalizedKey::add_column(Vector column, const OrderColumn& order, const Ta
       add(offsets_of([slots](size_t row) { return ordinal(slots[row]); }, size, tasks));
     }
   });
+}
+
+/// A NULL field is above every value, and all fields of a NULL struct count as NULL.
+void NormalizedKey::add_fields(const Vector& structs, bool descending, const Tasks& tasks) {
+  for (size_t i = 0; i < structs.children().size(); ++i) {
+    add_column(field_of(structs, i), {0, descending, descending}, tasks);
+  }
 }
 
 void NormalizedKey::add_segment(std::unique_ptr<const Codes> codes, bool inverted,

@@ -3,11 +3,15 @@
 // independently, so nothing is merged. Rows that tie on a word are sorted again on the key's next
 // bits. A key so frequent that it becomes a splitter has a bucket to itself, and if that is large,
 // all workers go through the same steps for it.
+//
+// Breaks are read off neighbouring words while those are in cache.
 #include "exec/sort/order.h"
 
 #include <numeric>
 #include <utility>
 
+#include "exec/running_totals.h"
+#include "exec/sort/presorted.h"
 #include "exec/sort/radix.h"
 #include "exec/sort/splitters.h"
 
@@ -27,26 +31,31 @@ struct Run {
 template <class Word>
 class Sorter {
  public:
-  Sorter(const NormalizedKey& key, const Selection& order, const Tasks& tasks)
+  /// `result` starts with the rows in their own order, and with no breaks or all of them kTie.
+  Sorter(const NormalizedKey& key, uint64_t group_bits, const GroupedOrder& result,
+         const Tasks& tasks)
       : key_(key),
-        order_(order),
+        group_bits_(group_bits),
+        order_(result.order),
+        breaks_(result.breaks.data()),
         tasks_(tasks),
-        row_bits_(bit_width(order.size() - 1)),
+        row_bits_(bit_width(order_.size() - 1)),
         row_mask_((Word{1} << row_bits_) - 1),
-        words_(order.size()) {}
+        words_(order_.size()) {}
 
   void sort() const {
-    std::vector<Run> large{{0, order_.size(), 0}};
+    std::vector<Run> large{{0, order_.size(), 0}}, seams;
     while (!large.empty()) {
       const Run run = large.back();
       large.pop_back();
       if (run.size > kMostRowsAlone) {
-        sort_together(run, large);
+        sort_together(run, large, seams);
       } else {
         encode(rows_of(run), run.position, words_of(run).data());
         finish_alone(run);
       }
     }
+    for (const Run& seam : seams) breaks_[seam.begin + 1] = break_between(seam);
   }
 
  private:
@@ -87,6 +96,7 @@ class Sorter {
     for (size_t unchecked = 0;; unchecked += run.size) {
       radix.sort(words_of(run), kWordBits - (after_word(run.position) - run.position));
       store_rows(run);
+      if (breaks_) mark_breaks(run);
       find_ties(run, ties);
       do {
         if (ties.empty()) return;
@@ -97,6 +107,27 @@ class Sorter {
       encode(rows_of(run), run.position, words_of(run).data());
       if (unchecked > kMostRowsAlone) tasks_.cancellation.check(), unchecked = 0;
     }
+  }
+
+  void mark_breaks(const Run& run) const {
+    const uint64_t group_end = std::clamp(group_bits_, run.position, after_word(run.position));
+    const Word row_mask = row_mask_, after_group = ~Word{0} >> (group_end - run.position);
+    const std::span<const Word> words = words_of(run);
+    uint8_t* breaks = breaks_ + run.begin;
+    for (size_t i = 1; i < words.size(); ++i) {
+      const Word difference = words[i] ^ words[i - 1];
+      breaks[i] = (difference > row_mask) + (difference > after_group);
+    }
+  }
+
+  /// For two rows whose keys differ.
+  Break break_between(const Run& pair) const {
+    uint64_t bits[2];
+    for (uint64_t at = pair.position; at < group_bits_;) {
+      at += key_.read(rows_of(pair), at, NormalizedKey::kReadBits, bits);
+      if (bits[0] != bits[1]) return kNewGroup;
+    }
+    return kNewValue;
   }
 
   /// Lists the rows of a sorted run that later bits of the key must decide between.
@@ -110,8 +141,9 @@ class Sorter {
     }
   }
 
-  /// Sorts a run on all workers, except for the buckets that it adds to `large`.
-  void sort_together(const Run& run, std::vector<Run>& large) const {
+  /// Sorts a run on all workers, except for the buckets that it adds to `large`. If breaks are
+  /// wanted, `seams` gains the pairs of places at which buckets meet.
+  void sort_together(const Run& run, std::vector<Run>& large, std::vector<Run>& seams) const {
     const size_t most_alone = std::max(kMostRowsAlone, run.size / 128);
     const std::vector<Run> buckets = partition(run);
     std::vector<Run> small;
@@ -119,6 +151,7 @@ class Sorter {
       Run bucket = buckets[i];
       const bool all_tie = i % 2 == 1;
       if (bucket.size == 0) continue;
+      if (breaks_ && bucket.begin > run.begin) seams.push_back({bucket.begin - 1, 2, run.position});
       // Keys that differ are split further by the radix sort, however many of them there are.
       if (!all_tie || bucket.size <= most_alone) {
         small.push_back(bucket);
@@ -186,28 +219,75 @@ class Sorter {
   }
 
   const NormalizedKey& key_;
+  const uint64_t group_bits_;
   const Selection& order_;
+  uint8_t* const breaks_;  ///< May be null.
   const Tasks& tasks_;
   const int row_bits_;
   const Word row_mask_;
   const Array<Word> words_;  ///< In step with order_.
 };
 
+void sort_rows(const Batch& rows, std::span<const OrderColumn> order, size_t group_keys,
+               const GroupedOrder& result, const Tasks& tasks) {
+  const NormalizedKey key(rows, order, tasks);
+  if (key.bit_count() == 0) return;
+  const uint64_t group_bits = key.bits_of_columns(group_keys);
+  if (key.bit_count() + bit_width(rows.size - 1) <= 64) {
+    Sorter<uint64_t>(key, group_bits, result, tasks).sort();
+  } else {
+    Sorter<UInt128>(key, group_bits, result, tasks).sort();
+  }
+}
+
 }  // namespace
 
-Selection sort_order(const Batch& rows, std::span<const OrderColumn> order, const Tasks& tasks) {
-  const Selection result(rows.size);
-  tasks.for_each_chunk(rows.size, [&](RowRange chunk) {
-    std::iota(result.data() + chunk.begin, result.data() + chunk.end, chunk.begin);
+Selection rows_in_turn(uint32_t size, const Tasks& tasks) {
+  const Selection rows(size);
+  tasks.for_each_chunk(size, [&](RowRange chunk) {
+    std::iota(rows.data() + chunk.begin, rows.data() + chunk.end, chunk.begin);
   });
-  const NormalizedKey key(rows, order, tasks);
-  if (key.bit_count() == 0) return result;
-  if (key.bit_count() + bit_width(rows.size - 1) <= 64) {
-    Sorter<uint64_t>(key, result, tasks).sort();
-  } else {
-    Sorter<UInt128>(key, result, tasks).sort();
+  return rows;
+}
+
+Selection sort_order(const Batch& rows, std::span<const OrderColumn> order, const Tasks& tasks) {
+  const GroupedOrder result{rows_in_turn(rows.size, tasks)};
+  if (rows.size > 1 && !breaks_if_sorted(rows, order, 0, tasks)) {
+    sort_rows(rows, order, 0, result, tasks);
   }
+  return result.order;
+}
+
+GroupedOrder sort_groups(const Batch& rows, std::span<const OrderColumn> order, size_t group_keys,
+                         const Tasks& tasks) {
+  if (rows.size == 0) return {};
+  if (auto breaks = breaks_if_sorted(rows, order, group_keys, tasks)) return {{}, *breaks};
+  const GroupedOrder result{rows_in_turn(rows.size, tasks), Array<uint8_t>(rows.size)};
+  tasks.for_each_chunk(rows.size, [&](RowRange chunk) {
+    std::fill_n(&result.breaks[chunk.begin], chunk.size(), kTie);
+  });
+  result.breaks[0] = kNewGroup;
+  sort_rows(rows, order, group_keys, result, tasks);
   return result;
+}
+
+Array<uint32_t> rank_values(const Vector& values, const Tasks& tasks) {
+  const OrderColumn ascending{0};
+  const GroupedOrder sorted = sort_groups({values.size(), {values}}, {&ascending, 1}, 1, tasks);
+  const std::vector<uint32_t> before =
+      running_totals<uint32_t>(tasks, values.size(), [&](RowRange chunk) {
+        return chunk.size() -
+               std::count(&sorted.breaks[chunk.begin], &sorted.breaks[chunk.end], kTie);
+      });
+  const Array<uint32_t> ranks(values.size());
+  tasks.for_each_chunk(values.size(), [&](RowRange chunk) {
+    uint32_t seen = before[chunk.index];
+    for (size_t i = chunk.begin; i < chunk.end; ++i) {
+      seen += sorted.breaks[i] != kTie;
+      ranks[sorted.order.empty() ? i : sorted.order[i]] = seen - 1;
+    }
+  });
+  return ranks;
 }
 
 }  // namespace swathe

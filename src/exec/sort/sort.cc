@@ -3,9 +3,9 @@
 #include "exec/sort/sort.h"
 
 #include "exec/collect.h"
+#include "exec/sort/group_top.h"
 #include "exec/sort/order.h"
 #include "exec/sort/top.h"
-#include "vector/key.h"
 #include "vector/mask.h"
 #include "vector/reshape.h"
 
@@ -59,61 +59,35 @@ Pipeline pipeline_of(Arrangement arrangement, const Pipeline& input, const RunCo
   return {{{producer}}, input.columns};
 }
 
-std::vector<OrderColumn> resolve(std::span<const SortKey> keys, const Pipeline& input) {
-  std::vector<OrderColumn> order;
-  for (const SortKey& key : keys) {
-    const size_t position = input.position_of(key.column);
-    if (const Type& type = input.columns[position].type; type.is_nested()) {
-      throw SqlError(ErrorCode::kNotSupported, "sorting by {} is not supported", type.to_string());
-    }
-    order.push_back({position, key.descending, key.nulls_first});
-  }
-  return order;
-}
-
-/// Marks the places of a chunk of the order whose row is in the same group as the one before it.
-Array<uint8_t> group_continuations(const Arrangement& sorted, std::span<const OrderColumn> group,
-                                   RowRange chunk) {
-  const Array<uint8_t> continues(chunk.size(), 1);
-  const size_t first = std::max<size_t>(chunk.begin, 1);
-  const uint32_t pairs = chunk.end - first;
-  for (const OrderColumn& column : group) {
-    const Vector values =
-        gather(sorted.rows.columns[column.position], {&sorted.order[first - 1], pairs + size_t{1}});
-    clear_where_different(values.slice(0, pairs), values.slice(1, pairs),
-                          continues.data() + (first - chunk.begin));
-  }
-  return continues;
-}
-
 /// Makes morsels of the sorted rows whose place within their group is within the limit.
-void limit_groups(Arrangement& sorted, std::span<const OrderColumn> group, const GroupLimit& limit,
-                  const Tasks& tasks) {
-  const size_t chunks = chunk_count(sorted.rows.size);
-  std::vector<Array<uint8_t>> continues(chunks);
+Arrangement limit_groups(Batch all, const GroupedOrder& sorted, const GroupLimit& limit,
+                         const Tasks& tasks) {
+  const uint32_t size = all.size;
+  const uint8_t* breaks = sorted.breaks.data();
+  const size_t chunks = chunk_count(size);
   std::vector<size_t> open_group(chunks + 1, 0);  // Where the last group before each chunk starts.
-  tasks.for_each_chunk(sorted.rows.size, [&](RowRange chunk) {
-    const Array<uint8_t>& marks = continues[chunk.index] =
-        group_continuations(sorted, group, chunk);
-    size_t end = marks.size();
-    while (end > 0 && marks[end - 1]) --end;
-    if (end > 0) open_group[chunk.index + 1] = chunk.begin + end - 1;
+  tasks.for_each_chunk(size, [&](RowRange chunk) {
+    size_t end = chunk.end;
+    while (end > chunk.begin && breaks[end - 1] != kNewGroup) --end;
+    if (end > chunk.begin) open_group[chunk.index + 1] = end - 1;
   });
   for (size_t i = 1; i < chunks; ++i) open_group[i] = std::max(open_group[i], open_group[i - 1]);
 
-  const uint64_t count = limit.count.value_or(UINT64_MAX);
-  sorted.morsels.resize(chunks);
-  tasks.for_each_chunk(sorted.rows.size, [&](RowRange chunk) {
-    uint32_t* rows = &sorted.order[chunk.begin];
+  const uint64_t offset = limit.offset, count = limit.count.value_or(UINT64_MAX);
+  const bool in_order = sorted.order.empty();
+  Arrangement result{std::move(all), in_order ? Selection(size) : sorted.order,
+                     std::vector<Rows>(chunks)};
+  tasks.for_each_chunk(size, [&](RowRange chunk) {
+    uint32_t* rows = &result.order[chunk.begin];
     size_t start = open_group[chunk.index], kept = 0;
-    for (size_t i = 0; i < chunk.size(); ++i) {
-      if (!continues[chunk.index][i]) start = chunk.begin + i;
-      const uint64_t place = chunk.begin + i - start;
-      rows[kept] = rows[i];
-      kept += place >= limit.offset && place - limit.offset < count;
+    for (size_t at = chunk.begin; at < chunk.end; ++at) {
+      if (breaks[at] == kNewGroup) start = at;
+      rows[kept] = in_order ? at : rows[at - chunk.begin];
+      kept += at - start >= offset && at - start - offset < count;
     }
-    sorted.morsels[chunk.index] = {rows, kept};
+    result.morsels[chunk.index] = {rows, kept};
   });
+  return result;
 }
 
 Arrangement sort_all(const Pipeline& input, std::span<const OrderColumn> order,
@@ -133,8 +107,18 @@ Arrangement sort_top(const Pipeline& input, std::span<const OrderColumn> order, 
 
 }  // namespace
 
+std::vector<OrderColumn> order_columns(std::span<const ColumnId> group,
+                                       std::span<const SortKey> order, const Pipeline& input) {
+  std::vector<OrderColumn> columns;
+  for (const ColumnId column : group) columns.push_back({input.position_of(column)});
+  for (const SortKey& key : order) {
+    columns.push_back({input.position_of(key.column), key.descending, key.nulls_first});
+  }
+  return columns;
+}
+
 Pipeline run_sort(const Pipeline& input, const Sort& sort, const RunContext& context) {
-  const std::vector<OrderColumn> order = resolve(sort.keys, input);
+  const std::vector<OrderColumn> order = order_columns({}, sort.keys, input);
   const uint64_t top = sort.top.value_or(UINT64_MAX);
   Arrangement sorted =
       top <= kLargestTop ? sort_top(input, order, top, context) : sort_all(input, order, context);
@@ -147,14 +131,14 @@ Pipeline run_sort(const Pipeline& input, const Sort& sort, const RunContext& con
 
 Pipeline run_group_limit(const Pipeline& input, const GroupLimit& limit,
                          const RunContext& context) {
-  std::vector<SortKey> keys;
-  for (const ColumnId column : limit.group) keys.push_back({column});
-  keys.insert(keys.end(), limit.order.begin(), limit.order.end());
-  const std::vector<OrderColumn> order = resolve(keys, input);
-  Arrangement sorted = sort_all(input, order, context);
-  limit_groups(sorted, std::span(order).first(limit.group.size()), limit,
-               {context.pool.get(), *context.cancellation});
-  return pipeline_of(std::move(sorted), input, context);
+  const std::vector<OrderColumn> order = order_columns(limit.group, limit.order, input);
+  const size_t group_keys = limit.group.size();
+  const uint64_t needed =
+      std::clamp<UInt128>(UInt128{limit.offset} + limit.count.value_or(UINT64_MAX), 1, UINT64_MAX);
+  const Tasks tasks = context.tasks();
+  Batch rows = concatenate(collect_group_tops(input, order, group_keys, needed, context), tasks);
+  const GroupedOrder sorted = sort_groups(rows, order, group_keys, tasks);
+  return pipeline_of(limit_groups(std::move(rows), sorted, limit, tasks), input, context);
 }
 
 }  // namespace swathe

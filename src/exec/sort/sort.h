@@ -2,6 +2,7 @@
 #pragma once
 
 #include "exec/pipeline.h"
+#include "exec/sort/key.h"
 #include "plan/plan.h"
 
 namespace swathe {
@@ -10,5 +11,9 @@ namespace swathe {
 /// sorted order. They use the node's parameters, and ignore its own `input`.
 Pipeline run_sort(const Pipeline& input, const Sort& sort, const RunContext& context);
 Pipeline run_group_limit(const Pipeline& input, const GroupLimit& limit, const RunContext& context);
+
+/// The keys that sort the batches of `input` by `group`, ascending, and then by `order`.
+std::vector<OrderColumn> order_columns(std::span<const ColumnId> group,
+                                       std::span<const SortKey> order, const Pipeline& input);
 
 }  // namespace swathe

@@ -86,17 +86,24 @@ Selection rows_with_sign(const Array<int8_t>& signs, int8_t sign) {
   return count_set(mask) == 0 ? Selection() : select_set(mask);
 }
 
-/// The rows that sort before the one row of `threshold`.
+/// The rows that sort before the one row of `threshold`, and those that tie with it up to a nested
+/// key.
 Selection rows_before(const Batch& batch, const Batch& threshold,
                       std::span<const OrderColumn> order) {
+  const auto is_nested = [&](const OrderColumn& key) {
+    return batch.columns[key.position].physical() >= Physical::kList;
+  };
+  if (is_nested(order[0])) return all_rows(batch.size);
   const size_t first = order[0].position;
   const Array<int8_t> signs =
       compare_rows(batch.columns[first], threshold.columns[first], order[0]);
   for (const OrderColumn& key : order.subspan(1)) {
     const Selection tied = rows_with_sign(signs, 0);
     if (tied.empty()) break;
-    const Array<int8_t> decided = compare_rows(gather(batch.columns[key.position], tied),
-                                               threshold.columns[key.position], key);
+    const Array<int8_t> decided = is_nested(key)
+                                      ? Array<int8_t>(tied.size(), -1)
+                                      : compare_rows(gather(batch.columns[key.position], tied),
+                                                     threshold.columns[key.position], key);
     for (size_t i = 0; i < tied.size(); ++i) signs[tied[i]] = decided[i];
   }
   return rows_with_sign(signs, -1);
