@@ -1,0 +1,99 @@
+// The functions that depend only on a row's place among its partition and its peers.
+#include "base/simd.h"
+#include "exec/window/calls.h"
+#include "exec/window/subset.h"
+#include "vector/reshape.h"
+
+namespace swathe::window {
+namespace {
+
+/// `value_at(i)` for each row of a stretch.
+template <class T, class ValueAt>
+Vector tabulate(uint32_t size, ValueAt value_at) {
+  const Array<T> values(size);
+  vectorized([=, to = values.data()] {
+    for (size_t i = 0; i < size; ++i) to[i] = value_at(i);
+  });
+  return numbers_from(values);
+}
+
+Vector row_numbers(const SortedRows& rows, Stretch stretch) {
+  const Spans partitions = rows.partitions().spans_at(stretch);
+  return tabulate<int64_t>(stretch.size, [first = stretch.first, begin = partitions.begin.data()](
+                                             size_t i) { return first + i - begin[i] + 1; });
+}
+
+Vector dense_ranks(const SortedRows& rows, const Runs& peers, Stretch stretch) {
+  const Runs& partitions = rows.partitions();
+  const uint32_t partition_start = partitions.start_of(partitions.run_at(stretch.first));
+  const Array<uint32_t> below = peers.runs_within_groups(stretch, partition_start);
+  return tabulate<int64_t>(stretch.size, [of = below.data()](size_t i) { return of[i] + 1; });
+}
+
+Vector ranks(WindowFunction function, const Spans& partitions, const Spans& peers) {
+  const uint32_t *begin = partitions.begin.data(), *end = partitions.end.data();
+  const uint32_t *peers_begin = peers.begin.data(), *peers_end = peers.end.data();
+  if (function == WindowFunction::kRank) {
+    return tabulate<int64_t>(peers.size(), [=](size_t i) { return peers_begin[i] - begin[i] + 1; });
+  }
+  if (function == WindowFunction::kCumeDist) {
+    return tabulate<double>(peers.size(), [=](size_t i) {
+      return double(peers_end[i] - begin[i]) / (end[i] - begin[i]);
+    });
+  }
+  return tabulate<double>(peers.size(), [=](size_t i) {
+    return double(peers_begin[i] - begin[i]) / std::max(end[i] - begin[i] - 1, 1U);
+  });
+}
+
+/// The first `size % buckets` buckets have one row more than the others.
+uint32_t bucket_of(uint32_t position, uint32_t size, uint32_t buckets) {
+  const uint32_t small = size / buckets, large_count = size % buckets;
+  const bool in_large = position < large_count * (small + uint64_t{1});
+  return 1 + (in_large ? position / (small + 1) : (position - large_count) / small);
+}
+
+/// As in PostgreSQL, a partition's first argument that is not NULL counts, and tiles start there.
+PreparedCall prepare_tiles(const WindowCall& call, SortedRows& rows, const Tasks& tasks) {
+  const ColumnId argument = call.args[0];
+  const Subset given(presence_of(rows.whole(argument, tasks)), rows.size(), tasks);
+  return [&rows, argument, given, span = call.span](Stretch stretch) {
+    const Spans partitions = rows.partitions().spans_at(stretch);
+    const Array<uint8_t> started(stretch.size);
+    const Selection starts(stretch.size);
+    for (uint32_t i = 0; i < stretch.size; ++i) {
+      const uint32_t first_given = given.count_before(partitions.begin[i]);
+      started[i] = first_given < given.count_before(stretch.first + i + 1);
+      starts[i] = started[i] ? given.place_of(first_given) : 0;
+    }
+    const Vector counts = with_width(flatten(rows.pick(argument, starts)), Physical::kInt64);
+    const Array<int64_t> tiles(stretch.size, 1);
+    for (uint32_t i = 0; i < stretch.size; ++i) {
+      if (!started[i]) continue;
+      const int64_t count = counts.data<int64_t>()[i];
+      if (count <= 0) {
+        throw SqlError(ErrorCode::kInvalidNtile, span,
+                       "the argument of ntile must be greater than zero, not {}", count);
+      }
+      const uint32_t size = partitions.end[i] - partitions.begin[i];
+      tiles[i] = bucket_of(stretch.first + i - starts[i], size, std::min<int64_t>(count, size));
+    }
+    return null_where_clear(numbers_from(tiles), started.memory());
+  };
+}
+
+}  // namespace
+
+PreparedCall prepare_ranking(const WindowCall& call, SortedRows& rows, const Tasks& tasks) {
+  const WindowFunction function = call.function;
+  if (function == WindowFunction::kNtile) return prepare_tiles(call, rows, tasks);
+  if (function == WindowFunction::kRowNumber) {
+    return [&rows](Stretch stretch) { return row_numbers(rows, stretch); };
+  }
+  return [&rows, &peers = rows.peers(tasks), function](Stretch stretch) {
+    if (function == WindowFunction::kDenseRank) return dense_ranks(rows, peers, stretch);
+    return ranks(function, rows.partitions().spans_at(stretch), peers.spans_at(stretch));
+  };
+}
+
+}  // namespace swathe::window

@@ -1,0 +1,161 @@
+#include "exec/window/sorted_rows.h"
+
+#include "base/simd.h"
+#include "exec/collect.h"
+#include "exec/running_totals.h"
+#include "exec/sort/sort.h"
+#include "vector/mask.h"
+#include "vector/reshape.h"
+
+namespace swathe::window {
+namespace {
+
+Array<uint8_t> at_least(const uint8_t* breaks, size_t size, uint8_t level) {
+  const Array<uint8_t> mask(size);
+  vectorized([=, to = mask.data()] {
+    for (size_t i = 0; i < size; ++i) to[i] = breaks[i] >= level;
+  });
+  return mask;
+}
+
+bool is_one_constant(std::span<const Batch> batches, size_t position, const Type& type) {
+  const auto is_constant = [&](const Batch& batch) {
+    return batch.columns[position].is_constant();
+  };
+  if (!std::ranges::all_of(batches, is_constant)) return false;
+  const Value value = batches[0].columns[position].value(type, 0);
+  return std::ranges::all_of(
+      batches, [&](const Batch& batch) { return batch.columns[position].value(type, 0) == value; });
+}
+
+}  // namespace
+
+Batch whole_columns(std::vector<Batch> batches, std::span<const Column> columns,
+                    const Tasks& tasks) {
+  std::vector<std::pair<size_t, Vector>> constants;
+  for (size_t position = 0; position < columns.size(); ++position) {
+    const size_t now_at = position - constants.size();
+    if (!is_one_constant(batches, now_at, columns[position].type)) continue;
+    constants.emplace_back(position, batches[0].columns[now_at]);
+    for (Batch& batch : batches) batch.columns.erase(batch.columns.begin() + now_at);
+  }
+  Batch all = concatenate(std::move(batches), tasks);
+  for (const auto& [position, constant] : constants) {
+    all.columns.insert(all.columns.begin() + position, constant.repeat(0, all.size));
+  }
+  return all;
+}
+
+Runs::Runs(const Array<uint8_t>& breaks, Break level, const Tasks& tasks)
+    : breaks_(breaks), level_(level) {
+  const auto starts_in = [&](RowRange chunk) {
+    return at_least(&breaks[chunk.begin], chunk.size(), level);
+  };
+  const std::vector<uint32_t> before = running_totals<uint32_t>(
+      tasks, breaks.size(), [&](RowRange chunk) { return count_set(starts_in(chunk)); });
+  starts_ = Array<uint32_t>(before.back() + size_t{1});
+  tasks.for_each_chunk(breaks.size(), [&](RowRange chunk) {
+    std::ranges::transform(select_set(starts_in(chunk)), &starts_[before[chunk.index]],
+                           [first = chunk.begin](uint32_t row) { return first + row; });
+  });
+  starts_[before.back()] = breaks.size();
+}
+
+uint32_t Runs::run_at(uint32_t place) const {
+  return std::ranges::upper_bound(starts_, place) - starts_.begin() - 1;
+}
+
+Array<uint32_t> Runs::runs_at(Stretch stretch) const {
+  const Array<uint8_t> starts = at_least(&breaks_[stretch.first], stretch.size, level_);
+  const Array<uint32_t> runs(stretch.size);
+  running_count(starts, run_at(stretch.first) - starts[0], runs.data());
+  return runs;
+}
+
+Spans Runs::spans_at(Stretch stretch) const {
+  const Spans spans(stretch.size);
+  uint32_t *begin = spans.begin.data(), *end = spans.end.data();
+  const uint32_t* starts = starts_.data();
+  if (const uint32_t run = run_at(stretch.first); starts[run + 1] - stretch.first >= stretch.size) {
+    std::fill_n(begin, stretch.size, starts[run]);
+    std::fill_n(end, stretch.size, starts[run + 1]);
+    return spans;
+  }
+  for (const uint32_t run : runs_at(stretch)) {
+    *begin++ = starts[run];
+    *end++ = starts[run + 1];
+  }
+  return spans;
+}
+
+Array<uint32_t> Runs::runs_within_groups(Stretch stretch, uint32_t group_start) const {
+  const uint8_t *breaks = &breaks_[stretch.first], level = level_;
+  const Array<uint32_t> runs(stretch.size);
+  uint32_t* to = runs.data();
+  uint32_t run = to[0] = run_at(stretch.first) - run_at(group_start);
+  for (uint32_t i = 1; i < stretch.size; ++i) {
+    to[i] = run = (run + (breaks[i] >= level)) & -uint32_t{breaks[i] != kNewGroup};
+  }
+  return runs;
+}
+
+SortedRows::SortedRows(std::vector<Batch> batches, const Pipeline& input, const Window& window,
+                       const Tasks& tasks)
+    : columns_(input.columns),
+      order_keys_(window.order),
+      rows_(whole_columns(std::move(batches), columns_, tasks)),
+      sorted_(sort_groups(rows_, order_columns(window.partition, window.order, input),
+                          window.partition.size(), tasks)),
+      partitions_(sorted_.breaks, kNewGroup, tasks),
+      whole_(columns_.size()) {
+  if (!sorted_.order.empty()) return;
+  std::ranges::copy(rows_.columns, whole_.begin());
+  if (tasks.profile) tasks.profile->note("already in order");
+}
+
+const Runs& SortedRows::peers(const Tasks& tasks) {
+  if (!peers_) peers_.emplace(sorted_.breaks, kNewValue, tasks);
+  return *peers_;
+}
+
+const Vector& SortedRows::whole(ColumnId column, const Tasks& tasks) {
+  std::optional<Vector>& sorted = whole_[position_of(column)];
+  if (!sorted) sorted = gather(unsorted(column), sorted_.order, tasks);
+  return *sorted;
+}
+
+Vector SortedRows::read(ColumnId column, Stretch stretch) const {
+  if (const auto& sorted = whole_[position_of(column)]) {
+    return sorted->slice(stretch.first, stretch.size);
+  }
+  return gather(unsorted(column), Rows(sorted_.order).subspan(stretch.first, stretch.size));
+}
+
+Vector SortedRows::pick(ColumnId column, Rows places) const {
+  if (const auto& sorted = whole_[position_of(column)]) return gather(*sorted, places);
+  const Selection rows(places.size());
+  std::ranges::transform(places, rows.data(),
+                         [order = sorted_.order.data()](uint32_t place) { return order[place]; });
+  return gather(unsorted(column), rows);
+}
+
+size_t SortedRows::position_of(ColumnId column) const {
+  return std::ranges::find(columns_, column, &Column::id) - columns_.begin();
+}
+
+Vector gather(const Vector& vector, Rows rows, const Tasks& tasks) {
+  if (vector.is_constant() || vector.physical() >= Physical::kList) return gather(vector, rows);
+  Vector result = vector.allocate_like(rows.size());
+  const Array<uint8_t> valid(vector.validity() ? rows.size() : 0);
+  const size_t width = width_of(vector.slot_physical());
+  tasks.for_each_chunk(rows.size(), [&](RowRange chunk) {
+    const Vector part = gather(vector, rows.subspan(chunk.begin, chunk.size()));
+    std::copy_n(part.data<char>(), chunk.size() * width,
+                result.mutable_data<char>() + chunk.begin * width);
+    if (part.validity()) std::copy_n(part.validity(), chunk.size(), &valid[chunk.begin]);
+  });
+  if (vector.validity()) result.set_validity(valid.memory());
+  return result;
+}
+
+}  // namespace swathe::window

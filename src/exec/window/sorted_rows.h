@@ -1,0 +1,97 @@
+// A window's input: whole columns, their order, and where partitions and peer groups start.
+//
+// A row's position in the order is its place. Columns stay as they arrived, and are gathered only
+// when a function reads them.
+#pragma once
+
+#include "exec/pipeline.h"
+#include "exec/sort/order.h"
+#include "plan/plan.h"
+
+namespace swathe::window {
+
+/// Consecutive places, at least one.
+struct Stretch {
+  uint32_t first;
+  uint32_t size;
+};
+
+/// A range of places for each row of a stretch. It includes its begin, and not its end.
+struct Spans {
+  explicit Spans(size_t size) : begin(size), end(size) {}
+  Spans(Array<uint32_t> begin, Array<uint32_t> end)
+      : begin(std::move(begin)), end(std::move(end)) {}
+
+  size_t size() const { return begin.size(); }
+
+  Array<uint32_t> begin;
+  Array<uint32_t> end;
+};
+
+/// The frames of a stretch, as the pieces that an exclusion leaves, in order. A piece may be empty,
+/// but never ends before it begins.
+using Frames = std::vector<Spans>;
+inline constexpr size_t kMostPieces = 3;
+
+/// The partitions, or the peer groups, numbered from zero.
+class Runs {
+ public:
+  /// A run starts at each break of at least `level`.
+  Runs(const Array<uint8_t>& breaks, Break level, const Tasks& tasks);
+
+  uint32_t count() const { return starts_.size() - 1; }
+  /// For count(), that is the end of the last run.
+  uint32_t start_of(uint32_t run) const { return starts_[run]; }
+  uint32_t run_at(uint32_t place) const;
+
+  Array<uint32_t> runs_at(Stretch stretch) const;
+  Spans spans_at(Stretch stretch) const;
+  /// Counts from zero again at each kNewGroup. The stretch's first group starts at `group_start`.
+  Array<uint32_t> runs_within_groups(Stretch stretch, uint32_t group_start) const;
+
+ private:
+  Array<uint8_t> breaks_;
+  Break level_;
+  Array<uint32_t> starts_;
+};
+
+/// The methods that take Tasks are for preparation, on one thread. The others are safe from any.
+class SortedRows {
+ public:
+  /// `batches`, of which there must be some, are what `input` gave.
+  SortedRows(std::vector<Batch> batches, const Pipeline& input, const Window& window,
+             const Tasks& tasks);
+
+  uint32_t size() const { return rows_.size; }
+  const Type& type_of(ColumnId column) const { return columns_[position_of(column)].type; }
+  const std::vector<SortKey>& order_keys() const { return order_keys_; }
+  const Runs& partitions() const { return partitions_; }
+  const Runs& peers(const Tasks& tasks);
+
+  /// In the input's order.
+  const Vector& unsorted(ColumnId column) const { return rows_.columns[position_of(column)]; }
+  /// In the window's order. Later reads of the column use it.
+  const Vector& whole(ColumnId column, const Tasks& tasks);
+  Vector read(ColumnId column, Stretch stretch) const;
+  Vector pick(ColumnId column, Rows places) const;
+
+ private:
+  size_t position_of(ColumnId column) const;
+
+  std::vector<Column> columns_;
+  std::vector<SortKey> order_keys_;
+  Batch rows_;
+  GroupedOrder sorted_;
+  Runs partitions_;
+  std::optional<Runs> peers_;
+  std::vector<std::optional<Vector>> whole_;
+};
+
+/// concatenate(), but a column that is one constant, such as the distance of a lag, stays so.
+Batch whole_columns(std::vector<Batch> batches, std::span<const Column> columns,
+                    const Tasks& tasks);
+
+/// gather() on all workers.
+Vector gather(const Vector& vector, Rows rows, const Tasks& tasks);
+
+}  // namespace swathe::window
