@@ -68,6 +68,21 @@ def test_value_is_converted(con: Connection, value: object, expected: object) ->
     assert repr(con.execute("SELECT ?", [value]).fetchone()) == repr((expected,))
 
 
+def test_results_keep_the_zone_that_they_were_made_in(con: swathe.Connection) -> None:
+    con.execute("SET timezone = 'Europe/Oslo'")
+    result = con.sql("SELECT t, [t] FROM (SELECT TIMESTAMPTZ '2024-07-01 10:00Z') AS v(t)")
+    con.execute("SET timezone = 'UTC'")
+    assert result.text() == [("2024-07-01 12:00:00+02", '{"2024-07-01 12:00:00+02"}')]
+    ((moment, (within,)),) = result.fetchall()
+    assert moment.isoformat() == within.isoformat() == "2024-07-01T12:00:00+02:00"
+    assert result.arrow().schema[0].type.tz == "Europe/Oslo"
+
+
+def test_infinities_are_the_last_dates_that_python_has(con: swathe.Connection) -> None:
+    rows = con.sql("SELECT DATE 'infinity', TIMESTAMP '-infinity'").fetchall()
+    assert rows == [(date.max, datetime.min)]
+
+
 @pytest.mark.parametrize(
     ("parameters", "sqlstate"),
     [

@@ -41,6 +41,9 @@ struct Json {
 
 struct Date {
   int32_t days;  ///< Since 1970-01-01.
+
+  /// For 'infinity' and '-infinity'.
+  bool is_infinite() const { return days >= INT32_MAX || days <= -INT32_MAX; }
 };
 
 /// Counts microseconds, or nanoseconds if so marked, since midnight.
@@ -56,6 +59,8 @@ struct Timestamp {
   bool utc = false;  ///< True for TIMESTAMPTZ.
   /// In a result, the seconds by which the session's zone was then ahead of UTC.
   int32_t utc_offset = 0;
+
+  bool is_infinite() const { return !nanoseconds && (ticks >= INT64_MAX || ticks <= -INT64_MAX); }
 };
 
 struct Interval {

@@ -55,7 +55,9 @@ class NativeResult {
 class NativeConnection {
  public:
   explicit NativeConnection(const Database::Options& options)
-      : connection_(share(Database(options).connect())) {}
+      : NativeConnection(Database(options).connect()) {}
+
+  NativeConnection connect() const { return NativeConnection(connection_->connect()); }
 
   NativeResult execute(const std::string& sql, const nb::tuple& parameters) {
     std::vector<Datum> values;
@@ -73,6 +75,7 @@ class NativeConnection {
   }
 
   uint64_t memory_used() const { return connection_->memory_used(); }
+  bool in_transaction() const { return connection_->in_transaction(); }
   void interrupt() { connection_->interrupt(); }
 
   void close() {
@@ -80,6 +83,8 @@ class NativeConnection {
   }
 
  private:
+  explicit NativeConnection(Connection connection) : connection_(share(std::move(connection))) {}
+
   std::shared_ptr<Connection> connection_;
 };
 
@@ -128,6 +133,8 @@ void define(nb::module_& module) {
 
   nb::class_<NativeConnection>(module, "Connection")
       .def(nb::init<const Database::Options&>())
+      .def("connect", &NativeConnection::connect)
+      .def_prop_ro("in_transaction", &NativeConnection::in_transaction)
       .def("execute", &NativeConnection::execute)
       .def("register", &NativeConnection::register_stream)
       .def("unregister", &NativeConnection::unregister)

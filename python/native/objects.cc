@@ -15,6 +15,8 @@ namespace chrono = std::chrono;
 
 constexpr int64_t kMicrosPerSecond = 1'000'000;
 constexpr int64_t kMicrosPerDay = 86'400 * kMicrosPerSecond;
+/// Python has the years 1 to 9999.
+constexpr int64_t kFirstDay = -719'162, kLastDay = 2'932'896;
 constexpr int kDecimalDigits = 38;
 
 nb::handle decimal_type;
@@ -44,8 +46,7 @@ std::pair<int64_t, int64_t> floor_divide(int64_t x, int64_t divisor) {
 
 struct CalendarDay {
   explicit CalendarDay(int64_t days) {
-    constexpr int64_t kFirst = -719'162, kLast = 2'932'896;  // The years 1 to 9999.
-    if (days < kFirst || days > kLast) throw beyond_python("date");
+    if (days < kFirstDay || days > kLastDay) throw beyond_python("date");
     const chrono::year_month_day date{chrono::sys_days(chrono::days(days))};
     year = static_cast<int>(date.year());
     month = static_cast<unsigned>(date.month());
@@ -65,6 +66,11 @@ struct ClockTime {
 
 int64_t to_micros(int64_t ticks, bool nanoseconds) {
   return nanoseconds ? floor_divide(ticks, 1000).first : ticks;
+}
+
+nb::object zone_at(int32_t utc_offset) {
+  if (utc_offset == 0) return nb::borrow(PyDateTime_TimeZone_UTC);
+  return checked(PyTimeZone_FromOffset(checked(PyDelta_FromDSU(0, utc_offset, 0)).ptr()));
 }
 
 struct ToObject {
@@ -96,7 +102,7 @@ struct ToObject {
   }
 
   nb::object operator()(datum::Date x) const {
-    const CalendarDay date(x.days);
+    const CalendarDay date(x.is_infinite() ? (x.days < 0 ? kFirstDay : kLastDay) : x.days);
     return checked(PyDate_FromDate(date.year, date.month, date.day));
   }
 
@@ -107,12 +113,19 @@ struct ToObject {
   }
 
   nb::object operator()(datum::Timestamp x) const {
-    const auto [days, micros] = floor_divide(to_micros(x.ticks, x.nanoseconds), kMicrosPerDay);
+    constexpr int64_t kFirst = kFirstDay * kMicrosPerDay,
+                      kLast = (kLastDay + 1) * kMicrosPerDay - 1;
+    if (x.is_infinite())
+      return (*this)(datum::Timestamp{x.ticks < 0 ? kFirst : kLast, false, x.utc});
+    // Keeps the sum in range. What is so far out fails below.
+    const int64_t utc = std::clamp(to_micros(x.ticks, x.nanoseconds), 2 * kFirst, 2 * kLast);
+    const auto [days, micros] = floor_divide(utc + x.utc_offset * kMicrosPerSecond, kMicrosPerDay);
+    const nb::object zone = x.utc ? zone_at(x.utc_offset) : nb::none();
     const CalendarDay date(days);
     const ClockTime time(micros);
     return checked(PyDateTimeAPI->DateTime_FromDateAndTime(
         date.year, date.month, date.day, time.hour, time.minute, time.second, time.micro,
-        x.utc ? PyDateTime_TimeZone_UTC : Py_None, PyDateTimeAPI->DateTimeType));
+        zone.ptr(), PyDateTimeAPI->DateTimeType));
   }
 
   /// A month counts as 30 days, as it does when intervals are compared.

@@ -2,6 +2,7 @@
 
 #include <utf8proc.h>
 
+#include "functions/coercion.h"
 #include "functions/nested_types.h"
 #include "functions/zone.h"
 #include "kernel/uuid.h"
@@ -147,9 +148,11 @@ Datum integer_datum(const Type& type, Int128 wide) {
     case TypeId::kDecimal: return datum::Decimal{wide, type.scale()};
     case TypeId::kDate: return datum::Date{static_cast<int32_t>(x)};
     case TypeId::kTime: return datum::Time{x, nanoseconds};
-    case TypeId::kTimestamp:
-    case TypeId::kTimestampTz:
-      return datum::Timestamp{x, nanoseconds, type.id() == TypeId::kTimestampTz};
+    case TypeId::kTimestamp: return datum::Timestamp{x, nanoseconds};
+    case TypeId::kTimestampTz: {
+      const int64_t seconds = floor_divide(x, static_cast<int64_t>(ticks_per_second(type)));
+      return datum::Timestamp{x, nanoseconds, true, utc_offset_at(seconds)};
+    }
     case TypeId::kUuid: {
       datum::Uuid uuid;
       store_uuid(wide, uuid.bytes.data());

@@ -122,7 +122,7 @@ struct ArrowReader {
 
 int get_schema(ArrowArrayStream* stream, ArrowSchema* out) {
   return ArrowReader::of(stream).attempt(
-      [&](const Schema& schema) { export_schema(schema, *out); });
+      [&](const Schema& schema) { export_schema(schema, *out, arrow_zone_name()); });
 }
 
 int get_next(ArrowArrayStream* stream, ArrowArray* out) {
