@@ -54,7 +54,9 @@ FunctionPtr unit_number(const Type& type) {
                       {ticks_per_second(type)}});
   } else {
     return make_part({type}, kCount,
-                     {{kLoop<Op, int64_t(int32_t)>}, rising_outcome<Op, int64_t, int32_t>}, 4);
+                     {{kSimdLoop<Op, int32_t(int16_t)>, kLoop<Op, int32_t(int32_t)>},
+                      rising_outcome<Op, int32_t, int32_t>},
+                     4);
   }
 }
 

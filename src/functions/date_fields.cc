@@ -1,9 +1,11 @@
 // extract and date_part, and year() and its kin.
 #include "functions/arithmetic.h"
+#include "functions/calendar_names.h"
 #include "functions/datetime.h"
 #include "functions/rounding.h"
 #include "functions/text_form.h"
 #include "kernel/zoned.h"
+#include "vector/reshape.h"
 
 namespace swathe {
 namespace {
@@ -32,6 +34,11 @@ constexpr FunctionInfo kYearWeekInfo{.name = "yearweek",
                                      .summary = "The ISO year and week in one number.",
                                      .example = "yearweek(DATE '2024-12-30')",
                                      .result = "202501"};
+
+constexpr FunctionInfo kDayNameInfo{"dayname", "The day of the week, in English.",
+                                    "dayname(DATE '2024-05-17')", "Friday"};
+constexpr FunctionInfo kMonthNameInfo{"monthname", "The month, in English.",
+                                      "monthname(DATE '2024-05-17')", "May"};
 
 struct Shortcut {
   FunctionInfo info;
@@ -87,16 +94,13 @@ constexpr std::optional<Range> cycle_of(DateField field, Int128 per_second) {
 template <DateField kField>
 Kernel extract_kernel(const Type& type) {
   using Op = Extract<kField>;
-  Kernel kernel{{kLoop<Op, int64_t(int64_t, int64_t)>},
-                rising_outcome<Op, int64_t, int64_t, int64_t>,
-                {ticks_per_second(type)}};
-  if constexpr (!is_clock_field(kField)) {
-    if (type.id() == TypeId::kDate) {
-      kernel = {{kLoop<Op, int32_t(int32_t)>}, rising_outcome<Op, int32_t, int32_t>};
-      if constexpr (kField == kYear || kField == kQuarter || kField == kMonth || kField == kDay) {
-        kernel.loops.insert(kernel.loops.begin(), kSimdLoop<Op, int16_t(int16_t)>);
-      }
-    }
+  Kernel kernel;
+  if constexpr (is_clock_field(kField)) {
+    kernel = {{kLoop<Op, int64_t(int64_t, int64_t)>}, nullptr, {ticks_per_second(type)}};
+  } else {
+    kernel = {{kLoop<Op, int32_t(int32_t)>}, rising_outcome<Op, int32_t, int32_t>};
+    if constexpr (kField >= kYear)
+      kernel.loops.insert(kernel.loops.begin(), kSimdLoop<Op, int16_t(int16_t)>);
   }
   if (const auto cycle = cycle_of(kField, ticks_per_second(type)))
     kernel.rule = always_within(*cycle);
@@ -121,7 +125,8 @@ Kernel julian_kernel(const Type& type) {
           {ticks_per_second(type)}};
 }
 
-/// Nothing if values of this type have no such field. It takes no notice of zones.
+/// Nothing if values of this type have no such field. It takes no notice of zones, and leaves a
+/// timestamp's calendar fields to its date.
 std::optional<Kernel> field_kernel(DateField field, const Type& type) {
   if (field == kMillisecond || field == kMicrosecond) field = kSecond;
   const Int128 code = static_cast<int>(field), per_second = ticks_per_second(type);
@@ -174,6 +179,8 @@ FunctionPtr make_field(DateField field, const Type& type, const Type& result, co
          {static_cast<int>(field), ticks_per_second(type), as_constant(&zone->table())}},
         4, zone);
   }
+  if (is_timestamp(type) && field < kEpoch && !is_clock_field(field))
+    return compose(make_field(field, TypeId::kDate, result, zone), {to_local_date(type, zone)});
   std::optional<Kernel> kernel = field_kernel(field, type);
   if (!kernel) return nullptr;
   const bool is_local = is_zoned(type) && field != kEpoch && !zone->is_utc();
@@ -190,7 +197,8 @@ FunctionPtr make_any_field(DateField field, const Type& type, const Type& result
 }
 
 FunctionPtr make_date_part(DateField field, const Type& type, const ZonePtr& zone) {
-  const Type exact = field_type(field, type);
+  Type exact = field_type(field, type);
+  if (exact.scale() == 0) exact = TypeId::kBigInt;
   const FunctionPtr function = make_any_field(field, type, exact, zone);
   if (!function) return nullptr;
   const bool only_grows = field <= kYear || (field >= kIsoYear && field <= kJulian);
@@ -229,12 +237,46 @@ FunctionPtr make_shortcut(const Shortcut& shortcut, const Type& type) {
                  {field});
 }
 
+/// From a number that counts from 1 to its name. The result has a dictionary, so that grouping and
+/// comparing work on the numbers.
+class NameOf final : public TotalFunction {
+ public:
+  explicit NameOf(std::span<const std::string_view> names)
+      : TotalFunction({.parameters = {TypeId::kBigInt}, .result = TypeId::kText}) {
+    std::vector<Value> values = {Value::text(std::string(names[0]))};
+    for (const std::string_view name : names) values.push_back(Value::text(std::string(name)));
+    names_ = std::make_shared<const Vector>(Vector::from_values(TypeId::kText, values));
+  }
+
+  Vector apply(std::span<const Vector> arguments, uint32_t /*size*/,
+               std::vector<RowFault>& /*faults*/) const override {
+    return Vector::encoded(with_width(arguments[0], Physical::kInt8), names_);
+  }
+  Fault apply_row(std::span<const Value> arguments, Value& result) const override {
+    result = arguments[0].is_null() ? Value::null(TypeId::kText)
+                                    : names_->value(TypeId::kText, arguments[0].as_integer());
+    return Fault::kNone;
+  }
+
+ private:
+  std::shared_ptr<const Vector> names_;
+};
+
 /// Adds a function of one argument, which `make` resolves for the types that have fields.
 void add_unary(Registry& registry, const FunctionInfo& info,
                std::function<FunctionPtr(const Type&)> make) {
   registry.add(info, [&info, make = std::move(make)](const Call& call) {
     const bool fits = call.size() == 1 && has_fields(call.types[0]);
     return fits ? named(info.name, on_finite(make(call.types[0]))) : nullptr;
+  });
+}
+
+void add_name(Registry& registry, const FunctionInfo& info, DateField field,
+              std::span<const std::string_view> names) {
+  add_unary(registry, info, [field, names](const Type& type) -> FunctionPtr {
+    if (!has_date(type)) return nullptr;
+    return compose(std::make_shared<NameOf>(names),
+                   {make_field(field, type, TypeId::kBigInt, session_zone())});
   });
 }
 
@@ -272,6 +314,8 @@ void add_date_fields(Registry& registry) {
       make_part({TypeId::kDate}, TypeId::kDate,
                 {{kLoop<LastDay, int32_t(int32_t)>}, rising_outcome<LastDay, int32_t, int32_t>},
                 4));
+  add_name(registry, kDayNameInfo, kIsoDayOfWeek, kDayNames);
+  add_name(registry, kMonthNameInfo, kMonth, kMonthNames);
   for (const Shortcut& shortcut : kShortcuts) {
     add_unary(registry, shortcut.info,
               [&shortcut](const Type& type) { return make_shortcut(shortcut, type); });

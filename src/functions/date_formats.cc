@@ -42,10 +42,6 @@ constexpr FunctionInfo kTryStrptimeInfo{.name = "try_strptime",
                                         .example = "try_strptime('soon', '%Y')",
                                         .result = "NULL"};
 
-constexpr std::pair<FunctionInfo, std::string_view> kNames[] = {
-    {{"dayname", "The day of the week, in English.", "dayname(DATE '2024-05-17')", "Friday"}, "%A"},
-    {{"monthname", "The month, in English.", "monthname(DATE '2024-05-17')", "May"}, "%B"}};
-
 /// A function of one argument, whose loop takes the pattern last.
 FunctionPtr with_pattern(DatePattern pattern, const Type& from, const Type& to, const Loop& loop) {
   const auto held = std::make_shared<const DatePattern>(std::move(pattern));
@@ -165,13 +161,6 @@ void add_date_formats(Registry& registry) {
   registry.add(kStrftimeInfo, resolve_strftime);
   registry.add(kStrptimeInfo, resolve_strptime<kStrptimeInfo>);
   registry.add(kTryStrptimeInfo, resolve_strptime<kTryStrptimeInfo>);
-  for (const auto& name : kNames) {
-    registry.add(name.first, [&name](const Call& call) -> FunctionPtr {
-      if (call.size() != 1 || !has_date(call.types[0])) return nullptr;
-      const Choice writer = choose_writer(name.second, Dialect::kC, call.types[0], session_zone());
-      return named(name.first.name, on_finite(writer.function));
-    });
-  }
 }
 
 }  // namespace swathe

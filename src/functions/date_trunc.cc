@@ -16,15 +16,30 @@ constexpr FunctionInfo kToIntervalInfo{
     .example = "to_interval('2 3:04', 'day to hour')",
     .result = "2 days 03:00:00"};
 
+Type truncated_type(const Type& type) {
+  return type.id() == TypeId::kDate ? TypeId::kTimestamp : type;
+}
+
+/// Of a timestamp for the units of the clock, and of a date for the others.
 template <DateField kField>
 Kernel truncation_kernel(const Type& type) {
-  using Op = TruncateTo<kField>;
-  const auto rule = [type](std::span<const Bounds> in) {
-    // Minus infinity does not fault, although what comes just after it does.
-    if (in[0].range.min < valid_range(type).min) return anything_of(type);
-    return rising_outcome<Op, int64_t, int64_t, int64_t>(in);
+  Kernel kernel;
+  if constexpr (is_clock_field(kField)) {
+    using Op = TruncateTo<kField>;
+    kernel = {{kLoop<Op, int64_t(int64_t, int64_t)>},
+              rising_outcome<Op, int64_t, int64_t, int64_t>,
+              {ticks_per_second(type)}};
+  } else {
+    using Op = TruncateDate<kField>;
+    kernel = {{kLoop<Op, int32_t(int32_t)>}, rising_outcome<Op, int32_t, int32_t>};
+    if constexpr (kField >= kYear)
+      kernel.loops.insert(kernel.loops.begin(), kSimdLoop<Op, int32_t(int16_t)>);
+  }
+  // An infinity does not fault, although its neighbours do.
+  kernel.rule = [type, rising = kernel.rule](std::span<const Bounds> in) {
+    return valid_range(type).contains(in[0].range) ? rising(in) : anything_of(type);
   };
-  return {{kLoop<Op, int64_t(int64_t, int64_t)>}, rule, {ticks_per_second(type)}};
+  return kernel;
 }
 
 template <DateField... kFields>
@@ -34,9 +49,14 @@ FunctionPtr truncation_among(DateField field, const Type& type) {
   return make_part({type}, type, make(type), 4);
 }
 
-FunctionPtr truncate_plainly(DateField field, const Type& type) {
-  return truncation_among<kMillennium, kCentury, kDecade, kYear, kQuarter, kMonth, kWeek, kDay,
-                          kHour, kMinute, kSecond, kMillisecond, kMicrosecond>(field, type);
+FunctionPtr truncate_calendar(DateField field, const Type& type, const ZonePtr& zone) {
+  FunctionPtr date = to_local_date(type, zone);
+  if (field != kDay) {
+    date = compose(truncation_among<kMillennium, kCentury, kDecade, kYear, kQuarter, kMonth, kWeek>(
+                       field, TypeId::kDate),
+                   {date});
+  }
+  return compose(from_local_date(truncated_type(type), zone), {date});
 }
 
 FunctionPtr truncate_clock(DateField field, const Type& type, const ZonePtr& zone) {
@@ -74,7 +94,7 @@ FunctionPtr make_date_trunc(const Value* unit, const Type& type, const ZonePtr& 
   return choose_by_text(
       {.name = DateTrunc::kInfo.name,
        .parameters = {TypeId::kText, type},
-       .result = type,
+       .result = truncated_type(type),
        .cost = kDivisionCost},
       0, unit, [type, zone](std::string_view text) { return choose_truncation(text, type, zone); });
 }
@@ -82,8 +102,9 @@ FunctionPtr make_date_trunc(const Value* unit, const Type& type, const ZonePtr& 
 FunctionPtr resolve_date_trunc(const Call& call) {
   if (call.size() < 2) return nullptr;
   const Type text = TypeId::kText, given = call.types[1];
-  if (given.id() == TypeId::kInterval && takes(call, {text, given}))
-    return make_date_trunc(call.literal(0), given, nullptr);
+  if ((given.id() == TypeId::kInterval || given.id() == TypeId::kDate) &&
+      takes(call, {text, given}))
+    return make_date_trunc(call.literal(0), given, session_zone());
   const std::optional<Type> type = timestamp_type_of({&given, 1}, TypeId::kTimestamp);
   if (!type) return nullptr;
   if (takes(call, {text, *type})) return make_date_trunc(call.literal(0), *type, session_zone());
@@ -152,11 +173,12 @@ FunctionPtr resolve_to_interval(const Call& call) {
 }  // namespace
 
 FunctionPtr make_truncation(DateField field, const Type& type, const ZonePtr& zone) {
+  if (!is_clock_field(field) || type.id() == TypeId::kDate)
+    return truncate_calendar(std::min(field, kDay), type, zone);
   // Offsets are whole seconds.
-  if (!is_zoned(type) || zone->is_utc() || field >= kSecond) return truncate_plainly(field, type);
-  if (is_clock_field(field)) return truncate_clock(field, type, zone);
-  const FunctionPtr local = truncate_plainly(field, with_ticks_of(type, TypeId::kTimestamp));
-  return compose(from_local(type, zone), {compose(local, {to_local(type, zone)})});
+  if (is_zoned(type) && !zone->is_utc() && field < kSecond)
+    return truncate_clock(field, type, zone);
+  return truncation_among<kHour, kMinute, kSecond, kMillisecond, kMicrosecond>(field, type);
 }
 
 void add_date_trunc(Registry& registry) {

@@ -50,6 +50,9 @@ FunctionPtr from_local(const Type& like, const ZonePtr& zone);
 /// From a date or timestamp to its local DATE, or null if it is one.
 FunctionPtr to_local_date(const Type& type, const ZonePtr& zone);
 
+/// From a DATE to its midnight, as a timestamp of this type.
+FunctionPtr from_local_date(const Type& type, const ZonePtr& zone);
+
 /// A function whose text argument at `position` names a zone.
 FunctionPtr choose_by_zone(Signature signature, size_t position, const Call& call,
                            std::function<FunctionPtr(const ZonePtr&)> make);
@@ -61,7 +64,7 @@ FunctionPtr statement_start(const Type& type);
 
 // In date_trunc.cc.
 
-/// date_trunc of a timestamp.
+/// date_trunc of a date or timestamp.
 FunctionPtr make_truncation(DateField field, const Type& type, const ZonePtr& zone);
 
 // In the files of these names.

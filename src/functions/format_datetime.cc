@@ -9,9 +9,6 @@
 namespace swathe {
 namespace {
 
-/// Room for any date and time.
-using Buffer = char[80];
-
 char* write_clock(char* out, uint64_t ticks, uint64_t per_second) {
   const bool in_micros = per_second == kMicrosPerSecond;
   const uint64_t seconds = in_micros ? ticks / kMicrosPerSecond : ticks / (1000 * kMicrosPerSecond);
@@ -36,7 +33,7 @@ char* write_era(char* out, const CivilDate& date) {
 }
 
 std::string format_clock(uint64_t ticks, uint64_t per_second) {
-  Buffer text;
+  DateBuffer text;
   return {text, write_clock(text, ticks, per_second)};
 }
 
@@ -47,7 +44,7 @@ const char* format_infinity(int64_t sign) { return sign < 0 ? "-infinity" : "inf
 std::string format_date(int32_t days) {
   if (is_infinite_date(days)) return format_infinity(days);
   const CivilDate date = civil_from_days(days);
-  Buffer text;
+  DateBuffer text;
   return {text, write_era(write_day(text, date), date)};
 }
 
@@ -56,12 +53,16 @@ std::string format_time(int64_t ticks, int64_t per_second) {
 }
 
 std::string format_timestamp(int64_t ticks, int64_t per_second, bool zoned) {
+  DateBuffer text;
+  return std::string(write_timestamp(text, ticks, per_second, zoned));
+}
+
+std::string_view write_timestamp(DateBuffer& text, int64_t ticks, int64_t per_second, bool zoned) {
   if (is_infinite_timestamp(ticks, per_second)) return format_infinity(ticks);
   const int32_t offset =
       zoned ? SessionClock::current().zone->table().offset_at(whole_seconds(ticks, per_second)) : 0;
   const DayAndTime at = split_at_offset(ticks, offset, per_second);
   const CivilDate date = civil_from_days(at.days);
-  Buffer text;
   char* out = write_day(text, date);
   *out++ = ' ';
   out = write_clock(out, at.ticks, per_second);

@@ -61,7 +61,7 @@ class Written {
     if (const Fault fault = settle_time(); fault != kFine) return fault;
     if (wanted_ == Wanted::kDate) return settle_date();
     const bool has_date = days_ || part_count() > 0;
-    if (!has_time_ || (!has_date && zone_ && !zone_->is_fixed())) return kMalformed;
+    if (!has_time_ || (!has_date && zone_needs_date_)) return kMalformed;
     return has_date ? settle_date() : kFine;
   }
 
@@ -266,6 +266,7 @@ class Written {
     if (has_zone()) return kMalformed;
     const std::string_view name = start.substr(0, start.size() - reader_.rest().size());
     zone_ = Zone::find(name).get();
+    zone_needs_date_ = zone_ && !zone_->is_fixed() && name != word;
     return zone_ ? kFine : name == word ? kMalformed : Fault::kUnknownZone;
   }
 
@@ -322,6 +323,7 @@ class Written {
 
   std::optional<int32_t> offset_;
   const Zone* zone_ = nullptr;
+  bool zone_needs_date_ = false;
 };
 
 }  // namespace

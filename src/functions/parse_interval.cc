@@ -75,6 +75,8 @@ class IntervalSum {
     return months && add(years, kYear) && add(*months, kMonth);
   }
 
+  /// Lets a unit be given again, as ISO 8601 text may.
+  void forget(DateField unit) { seen_ &= ~(1u << int(unit)); }
   bool has(DateField unit) const { return seen_ >> int(unit) & 1; }
   void negate() { sign_ = -1; }
 
@@ -106,20 +108,30 @@ class IntervalSum {
   bool in_range_ = true;
 };
 
-/// The date or the time of ISO 8601: `1Y2M3D` or `0001-02-03`, and `4H5M6S` or `04:05:06`.
+/// The date or the time of ISO 8601: `1Y2M3D`, `0001-02-03` or `00010203`, and the same for
+/// `4H5M6S`.
 bool read_iso_half(TextReader& reader, IntervalSum& sum, bool is_time) {
   constexpr DateField kUnits[] = {kYear, kMonth, kDay, kWeek, kHour, kMinute, kSecond};
   const std::string_view letters = is_time ? "HMS" : "YMDW";
   bool lettered = false;
   for (size_t place = 0; !reader.done() && (is_time || reader.peek() != 'T'); ++place) {
     if (place > 0 && !lettered && (place > 2 || !reader.take(is_time ? ":" : "-"))) return false;
+    const std::string_view start = reader.rest();
     const std::optional<Amount> amount = read_amount(reader);
     const size_t letter = letters.find(reader.peek());
     if (place == 0) lettered = letter != letters.npos;
-    if (!amount || (lettered && !reader.take(letters)) ||
-        !sum.add(*amount, kUnits[(lettered ? letter : place) + (is_time ? 4 : 0)])) {
-      return false;
+    if (!amount || (lettered && !reader.take(letters))) return false;
+    const DateField* unit = &kUnits[(lettered ? letter : place) + (is_time ? 4 : 0)];
+    const size_t length = start.size() - reader.rest().size();
+    if (!lettered && place == 0 && amount->fraction == 0 && length == (is_time ? 6 : 8) &&
+        (reader.done() || reader.peek() == 'T')) {
+      const auto part = [&](int64_t whole) { return Amount{amount->sign, whole}; };
+      return sum.add(part(amount->whole / 10'000), unit[0]) &&
+             sum.add(part(amount->whole / 100 % 100), unit[1]) &&
+             sum.add(part(amount->whole % 100), unit[2]);
     }
+    sum.forget(*unit);
+    sum.add(*amount, *unit);
   }
   return true;
 }

@@ -21,6 +21,11 @@ constexpr Fault kMismatch = Fault::kInvalidDatetime, kOutOfRange = Fault::kDatet
 class Found {
  public:
   bool has(Part part) const { return seen_ >> int(part) & 1; }
+  bool has_any(std::initializer_list<Part> parts) const {
+    uint64_t wanted = 0;
+    for (const Part part : parts) wanted |= uint64_t{1} << int(part);
+    return (seen_ & wanted) != 0;
+  }
   int64_t operator[](Part part) const { return has(part) ? values_[size_t(part)] : 0; }
 
   /// False if that contradicts what was said before.
@@ -148,7 +153,9 @@ class Reader {
       case kRomanMonth: return read_name(kMonth, kRomanMonths);
       case kDayName: return read_name(kMondayOne, kDayNames);
       case kShortDayName: return read_name(kMondayOne, kDayNames, kShortName);
-      case kMeridiem: return found_.is_12_hours = true, read_name(kMeridiem, kHalves[piece.dotted]);
+      case kMeridiem:
+        found_.is_12_hours |= !is_c_;
+        return read_name(kMeridiem, kHalves[piece.dotted]);
       case kEra: return read_name(kEra, kEras[piece.dotted]);
       case kZoneName: return TextReader::is_letter(peek()) ? read_zone_name() : read_offset();
       case kOffset: return read_offset();
@@ -301,6 +308,9 @@ int64_t year_of(const Found& found, bool is_c) {
 
 /// Where the text counts days or weeks from the start of a year.
 std::optional<int64_t> day_counted(const Found& found, int64_t year) {
+  if (!found.has_any(
+          {kIsoWeek, kIsoDayOfYear, kJulianDay, kSundayWeek, kMondayWeek, kWeekOfYear, kDayOfYear}))
+    return std::nullopt;
   const int64_t day_of_week = found.at_least_first(kMondayOne) - 1;
   if (found[kIsoWeek] != 0)
     return start_of_iso_year(year) + 7 * (found[kIsoWeek] - 1) + day_of_week;
@@ -344,8 +354,9 @@ Fault time_of(const Found& found, int64_t& micros) {
                 second = part_or(kSecond, seconds % 60);
   if (found.is_12_hours) {
     if (hour < 1 || hour > 12) return kMismatch;
-    hour = hour % 12 + (found[kMeridiem] == 2 ? 12 : 0);
+    hour %= 12;
   }
+  if (found[kMeridiem] == 2 && hour < 12) hour += 12;
   micros = ((hour * 60 + minute) * 60 + second) * kMicrosPerSecond + fraction;
   return fault_if(std::min({hour, minute, second, found[kFraction]}) < 0 || hour > 23 ||
                       minute > 59 || second > 59 || found[kFraction] >= 1000 * kMicrosPerSecond,
@@ -379,8 +390,8 @@ struct ReadByPattern {
   }
 
  private:
-  static Fault read(const String& text, const DatePattern& pattern, Found& found, int32_t& days,
-                    int64_t& micros) {
+  [[gnu::flatten]] static Fault read(const String& text, const DatePattern& pattern, Found& found,
+                                     int32_t& days, int64_t& micros) {
     Fault fault = Reader(view_of(text), pattern, found).read();
     if (fault == Fault::kNone) fault = time_of(found, micros);
     if (fault == Fault::kNone)

@@ -19,6 +19,10 @@ std::string format_floating(double x);
 std::string format_date(int32_t days);
 std::string format_time(int64_t ticks, int64_t per_second);
 std::string format_timestamp(int64_t ticks, int64_t per_second, bool zoned);
+/// Room for any date and time.
+using DateBuffer = char[80];
+/// The same text, in the buffer.
+std::string_view write_timestamp(DateBuffer& text, int64_t ticks, int64_t per_second, bool zoned);
 std::string format_interval(const Interval& x);
 std::string format_bytes(std::string_view bytes);
 

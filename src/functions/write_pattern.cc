@@ -16,6 +16,7 @@ struct Parts {
   int32_t days;  ///< Since 1970.
   int64_t seconds = 0;
   int64_t nanoseconds = 0;
+  const Zone* zone = nullptr;
   const Zone::Period* period = nullptr;
   bool is_interval = false;
 
@@ -24,7 +25,7 @@ struct Parts {
   /// From 1.
   int64_t day_of_year() const {
     if (is_interval) return (int64_t{date.year} * 12 + date.month) * 30 + date.day;
-    return days - days_from_civil(date.year, 1, 1) + 1;
+    return swathe::day_of_year(date);
   }
 
   /// 1 BC is 0.
@@ -94,7 +95,9 @@ class Writer {
 
   void write_number(const Piece& piece) {
     const int64_t number = number_of(piece);
-    if (piece.part == kYearWithComma) {
+    if (number >= 0 && piece.padded && piece.part >= kMonth && piece.part != kSecondOfDay) {
+      out_ = write_digits(out_, number, piece.width);
+    } else if (piece.part == kYearWithComma) {
       write_signed(number / 1000, 1), *out_++ = ',';
       write_signed(number % 1000, 3 - (number % 1000 < 0));
     } else if (piece.part == kQuarter && x_.date.month == 0) {
@@ -112,8 +115,8 @@ class Writer {
       return 1;
     if (number >= 0) return piece.width;
     if (part == kSignedYear) return 1;
-    return piece.width -
-           (part == kDay || part == kDayOfYear || part == kWeekOfYear || part == kFraction);
+    return piece.width - (part == kDay || part == kDayOfYear || part == kIsoYear ||
+                          part == kWeekOfYear || part == kFraction);
   }
 
   void write_signed(int64_t number, int width) {
@@ -156,8 +159,8 @@ class Writer {
         return x_.seconds / 3600 % 24 < 12 ? write_pair("AM", "A.M.") : write_pair("PM", "P.M.");
       case kEra: return year > 0 ? write_pair("AD", "A.D.") : write_pair("BC", "B.C.");
       case kZoneName:
-        return write_word(x_.period ? std::string_view(x_.period->abbreviation) : "",
-                          piece.letters);
+        if (!x_.zone) return;
+        return write_word(is_c_ ? x_.zone->name() : x_.period->abbreviation, piece.letters);
       case kOffset:
       case kOffsetHours: return write_offset(piece);
       default: return;
@@ -165,6 +168,7 @@ class Writer {
   }
 
   void write_offset(const Piece& piece) {
+    if (is_c_) return write_word(format_offset(x_.offset()), Letters::kCapitalized);
     const int32_t minutes = std::abs(x_.offset()) / 60;
     *out_++ = x_.offset() < 0 ? '-' : '+';
     out_ = write_digits(out_, minutes / 60, piece.padded || piece.part == kOffsetHours ? 2 : 1);
@@ -187,7 +191,10 @@ class Writer {
   char* out_;
 };
 
-String write_parts(const Parts& parts, const DatePattern& pattern, TextArena& arena) {
+/// Inlining everything keeps the writer in registers, where the bytes that it stores cannot alias
+/// it.
+[[gnu::flatten]] String write_parts(const Parts& parts, const DatePattern& pattern,
+                                    TextArena& arena) {
   char usual[1024];
   std::unique_ptr<char[]> larger;
   if (pattern.longest > sizeof usual)
@@ -206,8 +213,8 @@ struct WriteByPattern {
                     TextArena& arena) {
     out = infinity(x);
     if (is_infinite_timestamp(x, per_second)) return;
-    Parts parts{};
-    if (const Zone* zone = pattern->zone.get())
+    Parts parts{.zone = pattern->zone.get()};
+    if (const Zone* zone = parts.zone)
       parts.period = &zone->periods()[zone->table().period_at(whole_seconds(x, per_second))];
     const DayAndTime at = split_at_offset(x, parts.offset(), per_second);
     parts.date = civil_from_days(at.days), parts.days = at.days;

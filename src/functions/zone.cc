@@ -59,6 +59,14 @@ FunctionPtr text_cast(const Type& from, const Type& to, Kernel kernel) {
   return std::make_shared<WithClock>(make_part({from}, to, std::move(kernel), kLibraryCost));
 }
 
+/// Quicker than the general cast to text, since it makes no std::string on the way.
+struct TimestampToText {
+  static void apply(int64_t x, int64_t per_second, int8_t zoned, String& out, TextArena& arena) {
+    DateBuffer buffer;
+    out = arena.copy(write_timestamp(buffer, x, per_second, zoned));
+  }
+};
+
 FunctionPtr date_to_timestamp(const Type& to) {
   Kernel kernel = scale_up_kernel(kSecondsPerDay * ticks_per_second(to));
   kernel.loops.back() = kLoop<DateToTimestamp, int64_t(int32_t, int64_t)>;
@@ -76,10 +84,13 @@ FunctionPtr local_cast(const Type& from, const Type& to) {
   if (is_timestamp(to)) return resolve_cast(from, to, CastContext::kExplicit);
   const Int128 rate = ticks_per_second(from);
   if (to.id() == kDate) {
-    return make_part({from}, to,
-                     {{kLoop<TimestampToDate, int32_t(int64_t, int64_t)>},
-                      rising_outcome<TimestampToDate, int32_t, int64_t, int64_t>,
-                      {rate}});
+    Kernel kernel{{kLoop<TimestampToDate, int32_t(int64_t, int64_t)>},
+                  rising_outcome<TimestampToDate, int32_t, int64_t, int64_t>,
+                  {rate}};
+    if (rate == kMicrosPerSecond)
+      kernel.loops.insert(kernel.loops.begin(),
+                          kSimdLoop<NearTimestampToDate, int16_t(int64_t, int64_t)>);
+    return make_part({from}, to, std::move(kernel));
   }
   return on_finite(make_part({from}, to,
                              {{kLoop<TimestampToTime, int64_t(int64_t, int64_t, int64_t)>},
@@ -98,7 +109,12 @@ FunctionPtr calendar_cast(const Type& from, const Type& to, const ZonePtr& zone)
 
 FunctionPtr find_cast(const Type& from, const Type& to) {
   if (from.id() == to.id()) return nullptr;
-  if (is_zoned(from) && to.id() == kText) return text_cast(from, to, to_text_kernel(from));
+  if (is_timestamp(from) && to.id() == kText) {
+    return text_cast(from, to,
+                     {{kLoop<TimestampToText, String(int64_t, int64_t, int8_t)>},
+                      nullptr,
+                      {ticks_per_second(from), is_zoned(from)}});
+  }
   if (!has_date(to) && to.id() != kTime) return nullptr;
   if (from.id() == kText || is_unknown(from)) return text_cast(from, to, from_text_kernel(to));
   return has_date(from) ? calendar_cast(from, to, session_zone()) : nullptr;
@@ -141,6 +157,10 @@ FunctionPtr from_local(const Type& like, const ZonePtr& zone) {
 
 FunctionPtr to_local_date(const Type& type, const ZonePtr& zone) {
   return calendar_cast(type, kDate, zone);
+}
+
+FunctionPtr from_local_date(const Type& type, const ZonePtr& zone) {
+  return calendar_cast(kDate, type, zone);
 }
 
 FunctionPtr choose_by_zone(Signature signature, size_t position, const Call& call,

@@ -74,20 +74,39 @@ SWATHE_KERNEL CivilDate civil_from_days(int32_t days) {
   return civil_from_shifted<uint64_t>(days, 15'000);
 }
 
+/// The days from March 1 to the first of a month.
+SWATHE_KERNEL uint32_t days_since_march(int32_t month) {
+  return (979 * uint32_t(month + 12 * (month <= 2)) - 2919) / 32;
+}
+
 SWATHE_KERNEL int64_t days_from_civil(int64_t year, int32_t month, int32_t day) {
-  const int64_t from_march = year - (month <= 2), in_cycle = floor_modulo<int64_t>(from_march, 400);
-  const int32_t day_of_year = (153 * (month > 2 ? month - 3 : month + 9) + 2) / 5 + day - 1;
-  return floor_divide<int64_t>(from_march, 400) * 146'097 + in_cycle * 365 + in_cycle / 4 -
-         in_cycle / 100 + day_of_year - 719'468;
+  constexpr uint64_t kCycles = 1 << 24;
+  const uint64_t years = year - (month <= 2) + 400 * kCycles, centuries = years / 100;
+  return int64_t(years * 1461 / 4 - centuries + centuries / 4 + days_since_march(month) + day -
+                 719'469 - 146'097 * kCycles);
+}
+
+template <SignedInteger Year>
+SWATHE_KERNEL bool is_leap_year(Year year) {
+  return (year & (year % 25 == 0 ? 15 : 3)) == 0;
 }
 
 SWATHE_KERNEL int32_t days_in_month(int64_t year, int32_t month) {
-  if (month == 2) return year % 4 == 0 && (year % 100 != 0 || year % 400 == 0) ? 29 : 28;
-  return 30 + ((month + month / 8) & 1);
+  return 30 + ((month + month / 8) & 1) - (month == 2) * (2 - is_leap_year(year));
+}
+
+/// From 1.
+SWATHE_KERNEL int32_t day_of_year(const CivilDate& date) {
+  const int32_t from_march = int32_t(days_since_march(date.month)) + date.day;
+  return from_march + (date.month <= 2 ? -306 : 59 + is_leap_year(date.year));
 }
 
 /// Monday is 0.
-SWATHE_KERNEL int32_t weekday(int64_t days) { return int32_t(floor_modulo<int64_t>(days + 3, 7)); }
+template <SignedInteger Days>
+SWATHE_KERNEL int32_t weekday(Days days) {
+  if constexpr (sizeof days == 2) return int32_t(uint32_t(days + 3 + 7 * 4682) % 7);
+  return int32_t(floor_modulo<int64_t>(int64_t{days} + 3, 7));
+}
 
 /// The Monday of an ISO year's first week, which is the week of January 4.
 SWATHE_KERNEL int64_t start_of_iso_year(int64_t year) {

@@ -32,8 +32,9 @@ struct Age {
 /// Numbers the units of a kind consecutively, so that a difference counts their boundaries.
 template <DateField kField>
 struct UnitNumber {
-  SWATHE_KERNEL static void apply(int32_t days, int64_t& out) {
-    out = floor_divide<int64_t>(month_number(civil_from_days(days)), months_in(kField));
+  template <SignedInteger Days>
+  SWATHE_KERNEL static void apply(Days days, int32_t& out) {
+    out = floor_divide(int32_t(month_number(civil_from_days(days))), months_in(kField));
   }
   SWATHE_KERNEL static void apply(int64_t x, int64_t per_second, int64_t& out) {
     out = floor_divide(whole_micros(x, per_second), ticks_in(kField, kMicrosPerSecond));

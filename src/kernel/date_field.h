@@ -45,13 +45,15 @@ SWATHE_KERNEL int32_t period_of(int32_t year, int32_t length) {
 }
 
 /// An ISO week belongs to the year that holds its Thursday.
-SWATHE_KERNEL int32_t iso_field(DateField field, int32_t days) {
+template <SignedInteger Days>
+SWATHE_KERNEL int32_t iso_field(DateField field, Days days) {
   // A step of 400 years towards 1970 changes neither weeks nor weekdays, and avoids overflow.
   const int32_t cycles = days < 0 ? 1 : -1;
-  const int32_t thursday = days + cycles * 146'097 - weekday(days) + 3;
-  const int32_t year = civil_from_days(thursday).year;
-  if (field == DateField::kIsoYear) return period_of(year - cycles * 400, 1);
-  return int32_t(thursday - days_from_civil(year, 1, 1)) / 7 + 1;
+  const int32_t shifted = days + cycles * 146'097 - weekday(days) + 3;
+  const CivilDate thursday =
+      sizeof days == 2 ? civil_from_shifted<uint32_t>(shifted, 0) : civil_from_days(shifted);
+  if (field == DateField::kIsoYear) return period_of(thursday.year - cycles * 400, 1);
+  return (day_of_year(thursday) + 6) / 7;
 }
 
 template <SignedInteger Days>
@@ -65,9 +67,9 @@ SWATHE_KERNEL int32_t calendar_field(DateField field, Days days) {
     case DateField::kQuarter: return (date.month + 2) / 3;
     case DateField::kMonth: return date.month;
     case DateField::kDay: return date.day;
-    case DateField::kDayOfWeek: return weekday(int64_t{days} + 1);
+    case DateField::kDayOfWeek: return weekday(days) == 6 ? 0 : weekday(days) + 1;
     case DateField::kIsoDayOfWeek: return weekday(days) + 1;
-    case DateField::kDayOfYear: return int32_t(days - days_from_civil(date.year, 1, 1)) + 1;
+    case DateField::kDayOfYear: return day_of_year(date);
     default: return iso_field(field, days);
   }
 }
@@ -78,7 +80,7 @@ SWATHE_KERNEL int64_t clock_field(DateField field, int64_t ticks, int64_t per_se
   return field == DateField::kMinute ? minutes % 60 : ticks - minutes * 60 * per_second;
 }
 
-/// Any field but the epoch, which is a change of scale.
+/// A field of a date, or a timestamp's hour, minute or second.
 template <DateField kField>
 struct Extract {
   template <SignedInteger Days>
@@ -86,9 +88,9 @@ struct Extract {
     out = Days(calendar_field(kField, date));
   }
   SWATHE_KERNEL static void apply(int64_t timestamp, int64_t per_second, int64_t& out) {
-    const DayAndTime at = split_timestamp(timestamp, per_second);
-    out = is_clock_field(kField) ? clock_field(kField, at.ticks, per_second)
-                                 : calendar_field(kField, at.days);
+    out = per_second == kMicrosPerSecond
+              ? clock_field(kField, floor_modulo(timestamp, kMicrosPerDay), kMicrosPerSecond)
+              : clock_field(kField, split_timestamp(timestamp, per_second).ticks, per_second);
   }
 };
 
@@ -181,6 +183,33 @@ struct TruncateInterval {
   }
 };
 
+/// The start of the day, or of the longer unit, that holds a date.
+template <SignedInteger Days>
+SWATHE_KERNEL int64_t first_day(DateField field, Days days) {
+  if (field == DateField::kDay) return days;
+  if (field == DateField::kWeek) return int64_t{days} - weekday(days);
+  const CivilDate date = civil_from_days(days);
+  if (field == DateField::kMonth) return int64_t{days} - date.day + 1;
+  if (field >= DateField::kYear) {
+    const int32_t month = field == DateField::kYear ? 1 : date.month - (date.month - 1) % 3;
+    return int64_t{days} - day_of_year(date) + day_of_year({date.year, month, 1});
+  }
+  const int32_t first_year = field != DateField::kDecade;
+  return days_from_civil(date.year - floor_modulo(date.year - first_year, months_in(field) / 12), 1,
+                         1);
+}
+
+template <DateField kField>
+struct TruncateDate {
+  SWATHE_KERNEL static void apply(int16_t days, int32_t& out) {
+    out = int32_t(first_day(kField, days));
+  }
+  SWATHE_KERNEL static Fault apply(int32_t days, int32_t& out) {
+    out = days;
+    return is_infinite_date(days) ? Fault::kNone : checked_date(first_day(kField, days), out);
+  }
+};
+
 struct DateTrunc {
   static constexpr FunctionInfo kInfo{
       .name = "date_trunc",
@@ -200,20 +229,6 @@ struct DateTrunc {
     }
     const int64_t excess = at.ticks % ticks_in(DateField(field), per_second);
     return fault_if(__builtin_sub_overflow(x, excess, &out), Fault::kDatetimeOverflow);
-  }
-
- private:
-  SWATHE_KERNEL static int64_t first_day(DateField field, int32_t days) {
-    if (field == DateField::kDay) return days;
-    if (field == DateField::kWeek) return days - weekday(days);
-    const CivilDate date = civil_from_days(days);
-    int32_t year = date.year, month = 1;
-    if (field == DateField::kMillennium) year -= floor_modulo(year - 1, 1000);
-    if (field == DateField::kCentury) year -= floor_modulo(year - 1, 100);
-    if (field == DateField::kDecade) year -= floor_modulo(year, 10);
-    if (field == DateField::kQuarter) month = date.month - (date.month - 1) % 3;
-    if (field == DateField::kMonth) month = date.month;
-    return days_from_civil(year, month, 1);
   }
 };
 

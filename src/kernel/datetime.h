@@ -264,6 +264,17 @@ struct TimestampToDate {
   }
 };
 
+/// For microseconds whose day fits in 16 bits. SIMD cannot divide integers, but a day is 2^13 times
+/// an odd number, and what is left after that shift divides exactly enough as a double.
+struct NearTimestampToDate {
+  SWATHE_KERNEL static void apply(int64_t x, int64_t /*per_second*/, int16_t& out) {
+    const uint64_t steps = (uint64_t(x) + 32'768 * kMicrosPerDay) >> 13;
+    // The same as a conversion, for which AVX2 has no instruction.
+    const double middle = __builtin_bit_cast(double, steps | 0x4330ull << 48) - (0x1p52 - 0.5);
+    out = int16_t(int32_t(middle * (1.0 / (kMicrosPerDay >> 13))) - 32'768);
+  }
+};
+
 struct TimestampToTime {
   SWATHE_KERNEL static void apply(int64_t x, int64_t per_second, int64_t to_rate, int64_t& out) {
     out = split_timestamp(x, per_second).ticks * (to_rate / kMicrosPerSecond) /
