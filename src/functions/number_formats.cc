@@ -49,9 +49,10 @@ Digits exact_digits(Int128 x, int scale, int fraction) {
 
 /// Gives no more digits after the point than make `precision` in all.
 Digits floating_digits(double x, int precision, int fraction) {
-  if (!std::isfinite(x)) return {format_floating(std::abs(x)), x < 0, fraction};
-  const auto whole = static_cast<int>(fmt::formatted_size("{:.0f}", std::abs(x)));
-  fraction = std::clamp(precision - whole, 0, fraction);
+  const std::string whole =
+      std::isfinite(x) ? fmt::format("{:.0f}", std::abs(x)) : format_floating(std::abs(x));
+  fraction = std::clamp(precision - static_cast<int>(whole.size()), 0, fraction);
+  if (!std::isfinite(x)) return {whole, x < 0, fraction};
   return {fmt::format("{:.{}f}", std::abs(x), fraction), std::signbit(x), fraction};
 }
 
@@ -74,8 +75,9 @@ Digits digits_of(const Row& row, int shift, int fraction) {
 
 std::string with_exponent(const Row& row, const NumberPattern& pattern) {
   const Type& type = row.type(0);
-  if (type.is_floating()) {
-    const double x = floating_argument(row);
+  if (type.is_floating() || type.id() == TypeId::kInteger) {
+    const double x =
+        type.is_floating() ? floating_argument(row) : static_cast<double>(row.get<int64_t>(0));
     if (std::isfinite(x)) return fmt::format("{: .{}e}", x, pattern.fraction);
     return fmt::format(" {:#<{}}.{:#<{}}", "", pattern.whole, "", pattern.fraction + 4);
   }

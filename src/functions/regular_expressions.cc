@@ -82,9 +82,10 @@ Regex& whole_regex(const Row& row) {
 }
 
 Regex& single_regex(const Row& row) {
-  Regex& regex = any_regex(row);
-  if (regex.is_global()) throw RowError{ErrorCode::kInvalidArgument, "the flag g is not allowed"};
-  return regex;
+  const std::string_view flags = row.text_or(flags_index(row, 2), "");
+  if (flags.find('g') != flags.npos)
+    throw RowError{ErrorCode::kInvalidArgument, "the flag g is not allowed"};
+  return Regex::get(Regex::kPosix, row.text(1), flags);
 }
 
 Regex& similar_regex(const Row& row) {

@@ -82,23 +82,44 @@ struct Erfc {
   SWATHE_KERNEL static void apply(double x, double& out) { out = __builtin_erfc(x); }
 };
 
-/// The sine of degrees, turned on by `quarters` right angles. It is exact where it is 0, ½ or 1.
-SWATHE_KERNEL double sine_of_degrees(double x, int quarters) {
-  if (is_infinite(x) || x != x) return x - x;
-  const double angle = __builtin_fmod(x, 360), turns = __builtin_rint(angle / 90);
-  const double rest = angle - 90 * turns, radians = rest * (Pi::kValue / 180);
-  const int quadrant = (int(turns) + quarters) & 3;
-  const double sine = (quadrant & 1) != 0          ? __builtin_cos(radians)
-                      : __builtin_fabs(rest) == 30 ? rest / 60
-                                                   : __builtin_sin(radians);
-  return (quadrant < 2 ? sine : -sine) + 0.0;
-}
+// The functions of degrees are scaled so that they are exact at 30, 45, 60 and 90.
 
-/// The tangent of degrees, or with `inverse` the cotangent. It is exact where it is 0 or 1.
-SWATHE_KERNEL Fault tangent_of_degrees(double x, bool inverse, double& out) {
-  out = sine_of_degrees(x, inverse) / sine_of_degrees(x, !inverse) + 0.0;
-  if (__builtin_fabs(__builtin_fmod(x, 90)) == 45) out = __builtin_rint(out);
-  return fault_if(is_infinite(x), Fault::kOverflow);
+inline constexpr double kDegree = Pi::kValue / 180;
+
+/// An angle as one from 0 to 90 degrees, and the signs of its sine and cosine.
+struct Quadrant {
+  double angle;
+  double sine_sign = 1, cosine_sign = 1;
+
+  SWATHE_KERNEL explicit Quadrant(double degrees) : angle(__builtin_fmod(degrees, 360)) {
+    if (angle < 0) angle = -angle, sine_sign = -1;
+    if (angle > 180) angle = 360 - angle, sine_sign = -sine_sign;
+    if (angle > 90) angle = 180 - angle, cosine_sign = -1;
+  }
+
+  SWATHE_KERNEL double sine() const {
+    return sine_sign * (angle <= 30 ? low_sine(angle) : low_cosine(90 - angle));
+  }
+  SWATHE_KERNEL double cosine() const {
+    return cosine_sign * (angle <= 60 ? low_cosine(angle) : low_sine(90 - angle));
+  }
+  SWATHE_KERNEL double tangent() const { return sine() / cosine(); }
+  SWATHE_KERNEL double cotangent() const { return cosine() / sine(); }
+
+ private:
+  SWATHE_KERNEL static double low_sine(double x) {
+    return __builtin_sin(x * kDegree) / __builtin_sin(30 * kDegree) / 2;
+  }
+  SWATHE_KERNEL static double low_cosine(double x) {
+    return 1 - (1 - __builtin_cos(x * kDegree)) / (1 - __builtin_cos(60 * kDegree)) / 2;
+  }
+};
+
+/// For x from 0 to 1.
+SWATHE_KERNEL double inverse_sine(double x, bool complement) {
+  const double angle = x <= 0.5 ? __builtin_asin(x) / __builtin_asin(0.5) * 30
+                                : __builtin_acos(x) / __builtin_acos(0.5) * 60;
+  return (x <= 0.5) == complement ? 90 - angle : angle;
 }
 
 struct Sind {
@@ -106,7 +127,7 @@ struct Sind {
       .name = "sind", .summary = "The sine of degrees.", .example = "sind(30)", .result = "0.5"};
 
   SWATHE_KERNEL static Fault apply(double x, double& out) {
-    out = sine_of_degrees(x, 0);
+    out = Quadrant(x).sine();
     return fault_if(is_infinite(x), Fault::kOverflow);
   }
 };
@@ -116,7 +137,7 @@ struct Cosd {
       .name = "cosd", .summary = "The cosine of degrees.", .example = "cosd(60)", .result = "0.5"};
 
   SWATHE_KERNEL static Fault apply(double x, double& out) {
-    out = sine_of_degrees(x, 1);
+    out = Quadrant(x).cosine();
     return fault_if(is_infinite(x), Fault::kOverflow);
   }
 };
@@ -126,7 +147,8 @@ struct Tand {
       .name = "tand", .summary = "The tangent of degrees.", .example = "tand(45)", .result = "1"};
 
   SWATHE_KERNEL static Fault apply(double x, double& out) {
-    return tangent_of_degrees(x, false, out);
+    out = Quadrant(x).tangent() / Quadrant(45).tangent() + 0.0;
+    return fault_if(is_infinite(x), Fault::kOverflow);
   }
 };
 
@@ -135,7 +157,8 @@ struct Cotd {
       .name = "cotd", .summary = "The cotangent of degrees.", .example = "cotd(90)", .result = "0"};
 
   SWATHE_KERNEL static Fault apply(double x, double& out) {
-    return tangent_of_degrees(x, true, out);
+    out = Quadrant(x).cotangent() / Quadrant(45).cotangent() + 0.0;
+    return fault_if(is_infinite(x), Fault::kOverflow);
   }
 };
 
@@ -146,9 +169,8 @@ struct Asind {
                                       .result = "30"};
 
   SWATHE_KERNEL static Fault apply(double x, double& out) {
-    const Fault fault = Asin::apply(x, out);
-    out = __builtin_fabs(x) == 0.5 ? 60 * x : out / (Pi::kValue / 180);
-    return fault;
+    out = x < 0 ? -inverse_sine(-x, false) : inverse_sine(x, false);
+    return fault_if(x < -1 || x > 1, Fault::kOverflow);
   }
 };
 
@@ -159,9 +181,8 @@ struct Acosd {
                                       .result = "60"};
 
   SWATHE_KERNEL static Fault apply(double x, double& out) {
-    const Fault fault = Acos::apply(x, out);
-    out = __builtin_fabs(x) == 0.5 ? 90 - 60 * x : out / (Pi::kValue / 180);
-    return fault;
+    out = x < 0 ? 90 + inverse_sine(-x, false) : inverse_sine(x, true);
+    return fault_if(x < -1 || x > 1, Fault::kOverflow);
   }
 };
 

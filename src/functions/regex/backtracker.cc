@@ -1,5 +1,6 @@
 #include "functions/regex/backtracker.h"
 
+#include <algorithm>
 #include <utility>
 
 #include "functions/unicode.h"
@@ -16,18 +17,19 @@ constexpr size_t kDeepestStack = size_t{1} << 20, kMostVisitedBits = size_t{1} <
 Backtracker::Backtracker(const RegexProgram& program)
     : program_(program), slots_(program.slot_count), found_(program.slot_count), stack_(64) {}
 
-void Backtracker::begin(std::string_view text, int64_t budget) {
-  text_ = text, budget_ = budget, depth_ = 0;
+void Backtracker::begin(std::string_view text, bool by_units, int64_t budget) {
+  planned_unit_ = 0;
+  text_ = text, by_units_ = by_units, budget_ = budget, depth_ = 0;
   std::ranges::fill(slots_, kNoPosition);
-  // What a back reference matches depends on the way there, so a second visit may differ.
+  // With units or back references, what can follow a place depends on the way there.
   const size_t bits = program_.steps.size() * (text.size() + 1);
-  const bool remembers = !program_.has_back_references && bits <= kMostVisitedBits;
+  const bool remembers = !by_units && !program_.has_back_references && bits <= kMostVisitedBits;
   remember_below_ = remembers ? budget - 2000 - static_cast<int64_t>(bits / 32) : INT64_MIN;
 }
 
 Backtracker::Verdict Backtracker::search(std::string_view text, uint32_t from, MatchGoal goal,
                                          int64_t budget) {
-  begin(text, budget);
+  begin(text, false, budget);
   const Window window{0, std::ssize(text), goal};
   const RegexProgram::Start& later = program_.later_start;
   bool matched = from == 0 && match_at(0, window);
@@ -45,8 +47,8 @@ Backtracker::Verdict Backtracker::search(std::string_view text, uint32_t from, M
 }
 
 Backtracker::Verdict Backtracker::dissect(std::string_view text, uint32_t begin, uint32_t end,
-                                          int64_t budget) {
-  this->begin(text, budget);
+                                          bool by_units, int64_t budget) {
+  this->begin(text, by_units, budget);
   const bool matched = match_at(begin, {end, end, MatchGoal::kAny});
   visited_ = {};
   return verdict(matched);
@@ -116,6 +118,16 @@ inline bool Backtracker::follow(uint32_t at, uint32_t& position, const Window& w
       case Step::kBackReference:
         if (!take_back_reference(*step.node, position)) return false;
         break;
+      case Step::kUnit:
+        if (!by_units_ || planned_unit_ != 0 || window.is_look) break;
+        plan_unit(at, position, window);
+        return false;
+      case Step::kUnitEnd:
+        if (!by_units_ || window.is_look) break;
+        if (planned_unit_ == step.operand) unit_ends_.push_back(position);
+        if (planned_unit_ == 0 ? slots_[step.operand] != position : planned_unit_ == step.operand)
+          return false;
+        break;
       case Step::kMatch: return true;
     }
   }
@@ -131,6 +143,11 @@ inline bool Backtracker::backtrack(size_t base, uint32_t& at, uint32_t& position
     } else if (choice.kind == Choice::kResume) {
       at = choice.index, position = choice.position;
       if (position <= window.high) return true;
+    } else if (choice.kind == Choice::kEnterUnit) {
+      const uint32_t slot = program_.steps[choice.index].operand;
+      push({Choice::kRestoreSlot, slot, std::exchange(slots_[slot], choice.limit)});
+      at = choice.index + 1, position = choice.position;
+      return true;
     } else if (resume_run(choice, position, window)) {
       at = choice.index + 1;
       return true;
@@ -202,6 +219,19 @@ bool Backtracker::take_back_reference(const RegexNode& node, uint32_t& position)
   }
   position = text_.size() - rest.size();
   return true;
+}
+
+/// Leaves a choice for each end that the unit can have, with the best on top.
+void Backtracker::plan_unit(uint32_t at, uint32_t position, const Window& window) {
+  const Step& step = program_.steps[at];
+  unit_ends_.clear();
+  planned_unit_ = step.operand;
+  explore(at + 1, position, {position, window.high, MatchGoal::kAny});
+  planned_unit_ = 0;
+  std::ranges::sort(unit_ends_);
+  unit_ends_.erase(std::ranges::unique(unit_ends_).begin(), unit_ends_.end());
+  if (step.lazy) std::ranges::reverse(unit_ends_);
+  for (const uint32_t end : unit_ends_) push({Choice::kEnterUnit, at, position, end});
 }
 
 bool Backtracker::looks_right(uint32_t at, uint32_t position) {

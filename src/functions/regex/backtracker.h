@@ -25,8 +25,10 @@ class Backtracker {
 
   /// Finds the first match that starts at `from` or later.
   Verdict search(std::string_view text, uint32_t from, MatchGoal goal, int64_t budget);
-  /// Finds the groups of a match whose ends are known.
-  Verdict dissect(std::string_view text, uint32_t begin, uint32_t end, int64_t budget);
+  /// Finds the groups of a match whose ends are known. They are PostgreSQL's if the program has no
+  /// units, or `by_units` is set.
+  Verdict dissect(std::string_view text, uint32_t begin, uint32_t end, bool by_units,
+                  int64_t budget);
 
   /// The slots of the last match, whose own ends are those of group 0.
   std::span<uint32_t> found() { return found_; }
@@ -43,15 +45,16 @@ class Backtracker {
 
   /// Something to try, or to undo, when the current path fails.
   struct Choice {
-    enum Kind : uint8_t { kResume, kRestoreSlot, kShortenRun, kLengthenRun };
+    enum Kind : uint8_t { kResume, kRestoreSlot, kShortenRun, kLengthenRun, kEnterUnit };
 
     Kind kind;
     uint32_t index;  ///< A step or a slot.
     uint32_t position;
-    uint32_t limit;  ///< The shortest end of a run, or how many more characters it may take.
+    /// The shortest end of a run, how many more characters it may take, or the end of a unit.
+    uint32_t limit;
   };
 
-  void begin(std::string_view text, int64_t budget);
+  void begin(std::string_view text, bool by_units, int64_t budget);
   Verdict verdict(bool matched) const {
     return budget_ < 0 ? kGaveUp : matched ? kMatch : kNoMatch;
   }
@@ -62,6 +65,7 @@ class Backtracker {
   bool resume_run(Choice run, uint32_t& position, const Window& window);
   bool take_run(uint32_t at, uint32_t& position, const Window& window);
   bool take_back_reference(const RegexNode& node, uint32_t& position);
+  void plan_unit(uint32_t at, uint32_t position, const Window& window);
   bool looks_right(uint32_t at, uint32_t position);
   bool is_at(RegexNode::Anchor anchor, uint32_t position) const;
   bool may_start(const RegexProgram::Start& start, uint32_t position, const Window& window) const;
@@ -77,6 +81,10 @@ class Backtracker {
   std::vector<uint32_t> slots_, found_;
   std::vector<Choice> stack_;
   size_t depth_ = 0;
+  bool by_units_ = false;
+  /// The slot of the unit whose ends are being gathered, or 0.
+  uint32_t planned_unit_ = 0;
+  std::vector<uint32_t> unit_ends_;
   /// Once the budget falls below this, the search notes where it has been and does not go again.
   int64_t remember_below_ = 0;
   Array<uint64_t> visited_;

@@ -35,6 +35,20 @@ Width width_of(const RegexNode& node) {
   return {std::min(all.min * node.min, kLimit), std::min(all.max * node.max, kLimit)};
 }
 
+bool has_one_width(const RegexNode& node) {
+  const Width width = width_of(node);
+  return width.min == width.max;
+}
+
+/// Whether backtracking comes upon the node's ends in the order in which it prefers them.
+bool ends_in_order(const RegexNode& node) {
+  if (has_one_width(node)) return true;
+  if (node.kind == RegexNode::kChoice) return false;
+  if (node.kind == RegexNode::kRepeat) return has_one_width(node.children[0]);
+  const auto varying = std::ranges::count_if(node.children, std::not_fn(has_one_width));
+  return varying <= 1 && std::ranges::all_of(node.children, ends_in_order);
+}
+
 void list_groups(const RegexNode& node, std::vector<uint32_t>& groups) {
   if (node.kind == RegexNode::kGroup) groups.push_back(node.group);
   for (const RegexNode& child : node.children) list_groups(child, groups);
@@ -53,7 +67,8 @@ Set make_set(const CharSet& characters) {
 
 class Compiler {
  public:
-  explicit Compiler(RegexProgram& program) : program_(program), steps_(program.steps) {}
+  explicit Compiler(RegexProgram& program)
+      : program_(program), steps_(program.steps), has_groups_(program.slot_count > 2) {}
 
   void compile(const RegexNode& node) {
     if (steps_.size() > kMostSteps || ++visited_ > kMostNodesVisited)
@@ -87,12 +102,32 @@ class Compiler {
     add({.kind = Step::kRun, .lazy = lazy, .set = known->second, .min = min, .max = max});
   }
 
+  /// PostgreSQL lets each part, from the left, take as much or as little as it prefers.
+  void compile_part(const RegexNode& node) {
+    if (!has_groups_ || !saves_groups_ || ends_in_order(node)) return compile(node);
+    as_unit(node.preference == RegexNode::kShortest, [&] { compile(node); });
+  }
+
+  void as_unit(bool lazy, const std::function<void()>& compile_body) {
+    const uint32_t slot = program_.slot_count++;
+    program_.has_units = true;
+    add({Step::kUnit, slot, lazy});
+    compile_body();
+    add({Step::kUnitEnd, slot});
+  }
+
   void compile_sequence(const RegexNode& node) {
+    // The last part that varies takes whatever is left.
+    const auto last = std::find_if_not(node.children.rbegin(), node.children.rend(), has_one_width);
     bool after_literal = false;
     for (const RegexNode& child : node.children) {
       const std::optional<std::string> character = child.set.only_character();
-      if (character && !after_literal) add({Step::kLiteral});
-      character ? void(steps_.back().literal += *character) : compile(child);
+      if (character) {
+        if (!after_literal) add({Step::kLiteral});
+        steps_.back().literal += *character;
+      } else {
+        last != node.children.rend() && &child < &*last ? compile_part(child) : compile(child);
+      }
       after_literal = character.has_value();
     }
   }
@@ -126,9 +161,13 @@ class Compiler {
     if (groups.empty() || node.min == 0 || program_.has_back_references)
       return compile_loop(body, node.min, node.max, lazy, groups);
     // As in PostgreSQL, the rounds before the last take their share first, and capture nothing.
-    saves_groups_ = false;
-    compile_loop(body, node.min - 1, node.max - (node.max != RegexNode::kUnbounded), lazy, {});
-    saves_groups_ = true;
+    if (node.max > 1) {
+      saves_groups_ = false;
+      as_unit(lazy, [&] {
+        compile_loop(body, node.min - 1, node.max - (node.max != RegexNode::kUnbounded), lazy, {});
+      });
+      saves_groups_ = true;
+    }
     compile(body);
   }
 
@@ -137,7 +176,7 @@ class Compiler {
                     const std::vector<uint32_t>& groups) {
     const auto round = [&] {
       for (const uint32_t group : groups) add({Step::kClear, 2 * group + 1});
-      compile(body);
+      max == 1 ? compile(body) : compile_part(body);
     };
     for (uint32_t i = 0; i < min; ++i) round();
     const bool may_be_empty = width_of(body).min == 0, endless = max == RegexNode::kUnbounded;
@@ -159,7 +198,7 @@ class Compiler {
   RegexProgram& program_;
   std::vector<Step>& steps_;
   std::map<const RegexNode*, uint32_t> sets_;
-  bool saves_groups_ = true;
+  bool has_groups_, saves_groups_ = true;
   size_t visited_ = 0;
 };
 

@@ -37,6 +37,10 @@ struct RegexProgram {
       kAnchor,
       kLook,  ///< The steps up to `operand` are its body, which takes at most `max` characters.
       kBackReference,
+      /// The steps up to a kUnitEnd are a part whose ends do not come in order of preference. To
+      /// find groups, each end is tried in turn, and is kept in slot `operand`.
+      kUnit,
+      kUnitEnd,
       kMatch,
     };
 
@@ -59,7 +63,7 @@ struct RegexProgram {
   /// Of a match that does not begin at the start of the text.
   Start later_start;
   bool starts_later;
-  bool has_back_references = false;
+  bool has_back_references = false, has_units = false;
   /// Group g starts at slot 2g and ends at the next. Loops have the slots after those.
   uint32_t slot_count;
 };

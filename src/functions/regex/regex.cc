@@ -12,6 +12,8 @@ constexpr int kSearchesToSkip = 15;
 /// About a second's worth of steps.
 constexpr int64_t kLastResortBudget = int64_t{1} << 28;
 
+int64_t budget_for_groups(uint32_t match_size) { return 100'000 + 64 * int64_t{match_size}; }
+
 /// Appends the node in RE2's syntax. False if that has no way to say it.
 bool write_for_re2(const RegexNode& node, std::string& out) {
   static constexpr std::string_view kAnchors[] = {"\\A", "\\z", "(?m:^)", "(?m:$)"};
@@ -133,7 +135,11 @@ const re2::RE2* Regex::automaton() {
 
 bool Regex::find(std::string_view text, uint32_t from) {
   const bool shortest = tree_.root.preference == RegexNode::kShortest;
-  return search(text, from, shortest ? MatchGoal::kShortest : MatchGoal::kLongest);
+  if (!search(text, from, shortest ? MatchGoal::kShortest : MatchGoal::kLongest)) return false;
+  // If this runs out of steps, the groups stay as the search left them.
+  if (program_.has_units)
+    backtracker_.dissect(text, begin(), end(), true, budget_for_groups(end() - begin()));
+  return true;
 }
 
 bool Regex::search(std::string_view text, uint32_t from, MatchGoal goal) {
@@ -170,8 +176,9 @@ bool Regex::search_with_automaton(std::string_view text, uint32_t from, MatchGoa
     ends ? end = middle : least = middle + 1;
   }
   found_[0] = begin, found_[1] = end;
-  const int64_t budget = (int64_t{1} << 20) + 64 * int64_t{end - begin};
-  if (group_count() == 0 || backtracker_.dissect(text, begin, end, budget) == Backtracker::kMatch)
+  if (group_count() == 0 ||
+      backtracker_.dissect(text, begin, end, false, budget_for_groups(end - begin)) ==
+          Backtracker::kMatch)
     return true;
 
   std::vector<re2::StringPiece> groups(group_count() + 1);
