@@ -169,24 +169,66 @@ struct ByteLike {
   }
 };
 
-/// Adds each shape of Op under `info`, with BYTEA for every String but a result that `is_text`.
+/// Adds each shape of Op under `info`, with BYTEA for every String.
 template <class Op, class... Shapes>
-void add_on_bytes(Registry& registry, const FunctionInfo& info, bool is_text = false) {
+void add_on_bytes(Registry& registry, const FunctionInfo& info) {
   for (const Loop& loop : {kLoop<Op, Shapes>...}) {
     std::vector<Type> parameters;
     for (const Physical input : std::span(loop.inputs).first(loop.input_count))
       parameters.emplace_back(input == Physical::kString ? TypeId::kBytea : TypeId::kBigInt);
-    const TypeId result = is_text                            ? TypeId::kText
-                          : loop.output == Physical::kString ? TypeId::kBytea
-                          : loop.output == Physical::kInt8   ? TypeId::kBoolean
-                                                             : TypeId::kInteger;
+    const TypeId result = loop.output == Physical::kString ? TypeId::kBytea
+                          : loop.output == Physical::kInt8 ? TypeId::kBoolean
+                                                           : TypeId::kInteger;
     registry.add(info, std::move(parameters), result, {{loop}}, kLibraryCost);
   }
 }
 
-template <class... Ops>
-void add_digests(Registry& registry) {
-  (add_on_bytes<Ops, String(String)>(registry, Ops::kInfo), ...);
+/// Hashes eight messages at once, one in each lane of a register.
+template <class Hash, bool kAsText>
+void hash_in_lanes(const LoopCall& call) {
+  constexpr size_t kLanes = 8;
+  using Lanes = uint32_t __attribute__((vector_size(4 * kLanes)));
+  using Steps = Digest<Hash>;
+  const auto* const inputs = static_cast<const String*>(call.inputs[0]);
+  auto* const outputs = static_cast<String*>(call.output);
+  vectorized([&] {
+    for (size_t first = 0; first < call.size; first += kLanes) {
+      const size_t count = std::min(kLanes, call.size - first);
+      Lanes state[8], words[16] = {};
+      for (int i = 0; i < 8; ++i) state[i] = Lanes{} + Hash::initial(i);
+      const auto message = [&](size_t lane) {
+        return Bytes(inputs[(first + lane) * call.steps[0]]);
+      };
+      for (size_t index = 0, left = count; left > 0; ++index) {
+        for (size_t lane = 0; lane < count; ++lane) {
+          uint32_t block[16];
+          Steps::read_block(message(lane), index, block);
+          for (int i = 0; i < 16; ++i) reinterpret_cast<uint32_t*>(&words[i])[lane] = block[i];
+        }
+        Hash::compress(words, state);
+        for (size_t lane = 0; lane < count; ++lane) {
+          if (index + 1 != Steps::block_count(message(lane).size)) continue;
+          uint32_t last[8];
+          for (int i = 0; i < 8; ++i) last[i] = state[i][lane];
+          outputs[first + lane] = Steps::finish(last, kAsText, *call.arena);
+          --left;
+        }
+      }
+    }
+  });
+}
+
+template <class Hash, bool kAsText>
+void add_hash(Registry& registry, const Type& parameter) {
+  Loop loop = kLoop<HashOf<Hash, kAsText>, String(String)>;
+  if constexpr (std::is_same_v<Hash, Md5> || std::is_same_v<Hash, Sha256>) {
+    loop.run = [](const LoopCall& call) {
+      call.size < 4 ? kLoop<HashOf<Hash, kAsText>, String(String)>.run(call)
+                    : hash_in_lanes<Hash, kAsText>(call);
+    };
+  }
+  registry.add(Hash::kInfo, {parameter}, kAsText ? TypeId::kText : TypeId::kBytea, {{loop}},
+               2 * kLibraryCost);
 }
 
 /// These come after their namesakes for text, which so get the arguments of unknown type.
@@ -219,11 +261,13 @@ void add_binary(Registry& registry) {
   add_row_function(registry, kFromBase64, {text}, 1, bytes, {from_base64});
   add_row_function(registry, kConvertTo, {text, text}, 2, bytes, {convert_to});
   add_row_function(registry, kConvertFrom, {bytes, text}, 2, text, {convert_from});
-  registry.add<Md5, String(String)>(2 * kLibraryCost);
-  add_on_bytes<Md5, String(String)>(registry, Md5::kInfo, true);
-  add_digests<Sha224, Sha256, Sha384, Sha512>(registry);
-  registry.add(Sha256::kInfo, {text}, text, {{kLoop<Sha256OfText, String(String)>}},
-               2 * kLibraryCost);
+  add_hash<Md5, true>(registry, text);
+  add_hash<Md5, true>(registry, bytes);
+  add_hash<Sha224, false>(registry, bytes);
+  add_hash<Sha256, false>(registry, bytes);
+  add_hash<Sha256, true>(registry, text);
+  add_hash<Sha384, false>(registry, bytes);
+  add_hash<Sha512, false>(registry, bytes);
 }
 
 }  // namespace swathe

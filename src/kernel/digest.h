@@ -1,39 +1,106 @@
 // MD5 (RFC 1321) and SHA-2 (FIPS 180-4).
+//
+// A hash's `compress` takes words, or SIMD registers with a word of another message in each lane.
 #pragma once
 
 #include "kernel/binary.h"
 
 namespace swathe {
 
-template <class Word>
-SWATHE_KERNEL Word rotate_right(Word x, int count) {
-  return x >> count | x << (8 * sizeof(Word) - count);
-}
+/// Hashes one message a block at a time. The last ends in a set bit, zeros and the length in bits.
+template <class Hash>
+class Digest {
+ public:
+  using Word = Hash::Word;
+  static constexpr uint32_t kBlockSize = 16 * sizeof(Word);
 
-/// Passes the message to `compress` a block at a time, ending in a set bit, zeros and its length in
-/// bits. That is given in the byte order in which it is to be stored.
-template <uint32_t kBlockSize>
-SWATHE_KERNEL void for_each_block(Bytes message, uint64_t stored_length, auto compress) {
-  const uint32_t whole = message.size / kBlockSize, rest = message.size % kBlockSize;
-  const uint32_t last = rest + 1 + kBlockSize / 8 > kBlockSize ? 2 : 1;
-  char tail[2 * kBlockSize] = {};
-  *message.from(message.size - rest).copy_to(tail) = char(0x80);
-  __builtin_memcpy(tail + last * kBlockSize - 8, &stored_length, 8);
-  for (uint32_t i = 0; i < whole + last; ++i)
-    compress(i < whole ? message.data + i * kBlockSize : tail + (i - whole) * kBlockSize);
-}
+  SWATHE_KERNEL static uint32_t block_count(uint32_t size) {
+    return (size + kBlockSize / 8) / kBlockSize + 1;
+  }
+
+  SWATHE_KERNEL static void read_block(Bytes message, uint32_t index, Word (&words)[16]) {
+    const uint32_t offset = index * kBlockSize;
+    char* const bytes = reinterpret_cast<char*>(words);
+    __builtin_memset(bytes, 0, kBlockSize);
+    if (offset <= message.size) {
+      const uint32_t size = lesser(message.size - offset, kBlockSize);
+      message.from(offset).first(size).copy_to(bytes);
+      if (size < kBlockSize) bytes[size] = char(0x80);
+    }
+    if (index + 1 == block_count(message.size)) {
+      const uint64_t bits = in_byte_order(uint64_t{message.size} * 8);
+      __builtin_memcpy(bytes + kBlockSize - 8, &bits, 8);
+    }
+    for (Word& word : words) word = in_byte_order(word);
+  }
+
+  SWATHE_KERNEL static String finish(Word (&state)[8], bool as_text, auto& arena) {
+    for (Word& word : state) word = in_byte_order(word);
+    const Bytes hash(reinterpret_cast<const char*>(state), Hash::kSize);
+    if (as_text) return to_hex_digits(hash, arena);
+    char* bytes = arena.allocate(hash.size);
+    hash.copy_to(bytes);
+    return {bytes, hash.size};
+  }
+
+  SWATHE_KERNEL static String of(Bytes message, bool as_text, auto& arena) {
+    Word state[8], words[16];
+    for (int i = 0; i < 8; ++i) state[i] = Hash::initial(i);
+    for (uint32_t index = 0; index < block_count(message.size); ++index) {
+      read_block(message, index, words);
+      Hash::compress(words, state);
+    }
+    return finish(state, as_text, arena);
+  }
+
+ private:
+  template <class T>
+  SWATHE_KERNEL static T in_byte_order(T x) {
+    return Hash::kBigEndian ? T(__builtin_bswap64(x) >> (64 - 8 * sizeof x)) : x;
+  }
+};
+
+template <class Hash, bool kAsText>
+struct HashOf {
+  SWATHE_KERNEL static void apply(const String& x, String& out, auto& arena) {
+    out = Digest<Hash>::of(x, kAsText, arena);
+  }
+};
 
 struct Md5 {
   static constexpr FunctionInfo kInfo{.name = "md5",
                                       .summary = "The MD5 hash of text or bytes, in hexadecimal.",
                                       .example = "md5('abc')",
                                       .result = "900150983cd24fb0d6963f7d28e17f72"};
+  using Word = uint32_t;
+  static constexpr uint32_t kSize = 16;
+  static constexpr bool kBigEndian = false;
 
-  SWATHE_KERNEL static void apply(const String& x, String& out, auto& arena) {
-    uint32_t state[4] = {0x67452301, 0xefcdab89, 0x98badcfe, 0x10325476};
-    for_each_block<64>(x, uint64_t{x.size()} * 8,
-                       [&](const char* block) { compress(block, state); });
-    out = to_hex_digits(Bytes(reinterpret_cast<const char*>(state), sizeof state), arena);
+  SWATHE_KERNEL static Word initial(int i) {
+    return i == 0 ? 0x67452301 : i == 1 ? 0xefcdab89 : i == 2 ? 0x98badcfe : 0x10325476;
+  }
+
+  template <class Lanes>
+  SWATHE_KERNEL static void compress(Lanes (&words)[16], Lanes (&state)[8]) {
+    Lanes a = state[0], b = state[1], c = state[2], d = state[3];
+#pragma unroll
+    for (int i = 0; i < 64; ++i) {
+      const int round = i / 16;
+      const int word = (round == 0   ? i
+                        : round == 1 ? 5 * i + 1
+                        : round == 2 ? 3 * i + 5
+                                     : 7 * i) %
+                       16;
+      const Lanes mixed = round == 0   ? d ^ (b & (c ^ d))
+                          : round == 1 ? (b & d) | (c & ~d)
+                          : round == 2 ? b ^ (c ^ d)
+                                       : c ^ (b | ~d);
+      const Lanes sum = a + kSines[i] + words[word] + mixed;
+      const int left = kRotations[round][i % 4];
+      a = d, d = c, c = b;
+      b += sum << left | sum >> (32 - left);
+    }
+    state[0] += a, state[1] += b, state[2] += c, state[3] += d;
   }
 
  private:
@@ -51,27 +118,6 @@ struct Md5 {
       0xeb86d391};
   static constexpr int kRotations[4][4] = {
       {7, 12, 17, 22}, {5, 9, 14, 20}, {4, 11, 16, 23}, {6, 10, 15, 21}};
-
-  SWATHE_KERNEL static void compress(const char* block, uint32_t (&state)[4]) {
-    uint32_t a = state[0], b = state[1], c = state[2], d = state[3];
-#pragma unroll
-    for (int i = 0; i < 64; ++i) {
-      const int round = i / 16;
-      const int word = (round == 0   ? i
-                        : round == 1 ? 5 * i + 1
-                        : round == 2 ? 3 * i + 5
-                                     : 7 * i) %
-                       16;
-      const uint32_t mixed = round == 0   ? d ^ (b & (c ^ d))
-                             : round == 1 ? (b & d) | (c & ~d)
-                             : round == 2 ? b ^ (c ^ d)
-                                          : c ^ (b | ~d);
-      const uint32_t sum = a + kSines[i] + load_unaligned<uint32_t>(block + 4 * word) + mixed;
-      a = d, d = c, c = b;
-      b += rotate_right(sum, 32 - kRotations[round][i % 4]);
-    }
-    state[0] += a, state[1] += b, state[2] += c, state[3] += d;
-  }
 };
 
 /// The first 64 bits after the point of the square and cube roots of the primes.
@@ -102,55 +148,56 @@ inline constexpr uint64_t kCubeRoots[80] = {
     0x28db77f523047d84, 0x32caab7b40c72493, 0x3c9ebe0a15c9bebc, 0x431d67c49c100d4c,
     0x4cc5d4becb3e42b6, 0x597f299cfc657e2a, 0x5fcb6fab3ad6faec, 0x6c44198c4a475817};
 
-/// Gives `kSize` bytes. Word has 32 bits for SHA-224 and SHA-256, and 64 for the others.
-template <class Word, uint32_t kSize>
+/// T has 32 bits for SHA-224 and SHA-256, and 64 for the others.
+template <class T, uint32_t kBytes>
 struct Sha2 {
-  SWATHE_KERNEL static void apply(const String& x, String& out, auto& arena) {
-    Word state[8];
-    for (int i = 0; i < 8; ++i)
-      state[i] = kSize == sizeof state ? leading(kSquareRoots[i]) : Word(kSquareRoots[8 + i]);
-    for_each_block<16 * sizeof(Word)>(x, __builtin_bswap64(uint64_t{x.size()} * 8),
-                                      [&](const char* block) { compress(block, state); });
-    for (Word& word : state) word = swap_bytes(word);
-    char* bytes = arena.allocate(kSize);
-    __builtin_memcpy(bytes, state, kSize);
-    out = String(bytes, kSize);
+  using Word = T;
+  static constexpr uint32_t kSize = kBytes;
+  static constexpr bool kBigEndian = true;
+
+  SWATHE_KERNEL static Word initial(int i) {
+    return kSize == 8 * sizeof(Word) ? leading(kSquareRoots[i]) : Word(kSquareRoots[8 + i]);
+  }
+
+  template <class Lanes>
+  SWATHE_KERNEL static void compress(Lanes (&words)[16], Lanes (&state)[8]) {
+    auto [a, b, c, d, e, f, g, h] = state;
+    for (int round = 0; round < (kWide ? 80 : 64); round += 16) {
+#pragma unroll
+      for (int i = 0; i < 16; ++i) {
+        if (round > 0) {
+          words[i] += words[(i + 9) % 16];
+          add_mixed<true>(words[(i + 1) % 16], kWide ? Counts{1, 8, 7} : Counts{7, 18, 3},
+                          words[i]);
+          add_mixed<true>(words[(i + 14) % 16], kWide ? Counts{19, 61, 6} : Counts{17, 19, 10},
+                          words[i]);
+        }
+        Lanes first = h + leading(kCubeRoots[round + i]) + words[i] + (g ^ (e & (f ^ g)));
+        add_mixed<false>(e, kWide ? Counts{14, 18, 41} : Counts{6, 11, 25}, first);
+        Lanes second = (a & b) | (c & (a | b));
+        add_mixed<false>(a, kWide ? Counts{28, 34, 39} : Counts{2, 13, 22}, second);
+        h = g, g = f, f = e, e = d + first, d = c, c = b, b = a, a = first + second;
+      }
+    }
+    const Lanes last[8] = {a, b, c, d, e, f, g, h};
+    for (int i = 0; i < 8; ++i) state[i] += last[i];
   }
 
  private:
-  static constexpr bool kWide = sizeof(Word) == 8;
+  static constexpr int kBits = 8 * sizeof(Word);
+  static constexpr bool kWide = kBits == 64;
 
-  SWATHE_KERNEL static Word leading(uint64_t x) { return Word(kWide ? x : x >> 32); }
-  SWATHE_KERNEL static Word swap_bytes(Word x) { return leading(__builtin_bswap64(x)); }
-  SWATHE_KERNEL static Word mix(Word x, int a, int b, int c) {
-    return rotate_right(x, a) ^ rotate_right(x, b) ^ rotate_right(x, c);
-  }
-  SWATHE_KERNEL static Word spread(Word x, int a, int b, int c) {
-    return rotate_right(x, a) ^ rotate_right(x, b) ^ x >> c;
-  }
+  struct Counts {
+    int a, b, c;
+  };
 
-  SWATHE_KERNEL static void compress(const char* block, Word (&state)[8]) {
-    constexpr int kRounds = kWide ? 80 : 64;
-    Word words[kRounds];
-    for (int i = 0; i < 16; ++i)
-      words[i] = swap_bytes(load_unaligned<Word>(block + i * sizeof(Word)));
-    auto [a, b, c, d, e, f, g, h] = state;
-#pragma unroll
-    for (int i = 0; i < kRounds; ++i) {
-      if (i >= 16) {
-        const Word far = words[i - 15], near = words[i - 2];
-        words[i] = words[i - 16] + words[i - 7] +
-                   (kWide ? spread(far, 1, 8, 7) + spread(near, 19, 61, 6)
-                          : spread(far, 7, 18, 3) + spread(near, 17, 19, 10));
-      }
-      const Word first = h + leading(kCubeRoots[i]) + words[i] + (g ^ (e & (f ^ g))) +
-                         (kWide ? mix(e, 14, 18, 41) : mix(e, 6, 11, 25));
-      const Word second =
-          ((a & b) | (c & (a | b))) + (kWide ? mix(a, 28, 34, 39) : mix(a, 2, 13, 22));
-      h = g, g = f, f = e, e = d + first, d = c, c = b, b = a, a = first + second;
-    }
-    const Word last[8] = {a, b, c, d, e, f, g, h};
-    for (int i = 0; i < 8; ++i) state[i] += last[i];
+  SWATHE_KERNEL static Word leading(uint64_t x) { return Word(x >> (64 - kBits)); }
+
+  /// Adds the exclusive or of three rotations to the right, of which the last may be a shift.
+  template <bool kLastShifts, class Lanes>
+  SWATHE_KERNEL static void add_mixed(const Lanes& x, Counts n, Lanes& sum) {
+    sum += (x >> n.a | x << (kBits - n.a)) ^ (x >> n.b | x << (kBits - n.b)) ^
+           (kLastShifts ? x >> n.c : x >> n.c | x << (kBits - n.c));
   }
 };
 
@@ -167,13 +214,6 @@ struct Sha256 : Sha2<uint32_t, 32> {
       .summary = "The SHA-256 hash of bytes; or, in hexadecimal, of a value of type TEXT.",
       .example = "substr(sha256('abc'), 1, 4)",
       .result = "\\xba7816bf"};
-};
-
-struct Sha256OfText {
-  SWATHE_KERNEL static void apply(const String& x, String& out, auto& arena) {
-    Sha256::apply(x, out, arena);
-    out = to_hex_digits(out, arena);
-  }
 };
 
 struct Sha384 : Sha2<uint64_t, 48> {

@@ -57,8 +57,15 @@ struct Reverse {
   SWATHE_KERNEL static void apply(const String& x, String& out, auto& arena) {
     char* bytes = arena.allocate(x.size());
     for (Bytes rest(x); rest.size > 0;) {
+      if (rest.size >= 8 && (load_unaligned<uint64_t>(rest.data) & kHighBits) == 0) {
+        const uint64_t word = __builtin_bswap64(load_unaligned<uint64_t>(rest.data));
+        __builtin_memcpy(bytes + rest.size - 8, &word, 8);
+        rest = rest.from(8);
+        continue;
+      }
       const uint32_t size = character_size(rest);
-      rest.first(size).copy_to(bytes + rest.size - size);
+      bytes[rest.size - size] = rest.data[0];
+      if (size > 1) rest.first(size).copy_to(bytes + rest.size - size);
       rest = rest.from(size);
     }
     out = String(bytes, x.size());
@@ -99,7 +106,11 @@ struct Pad {
     char* bytes = arena.allocate(text.size + padding);
     text.copy_to(kBefore ? bytes + padding : bytes);
     char* next = kBefore ? bytes : bytes + text.size;
-    for (uint32_t i = 0; i < whole; ++i) next = Bytes(fill).copy_to(next);
+    if (fill.size() == 1 && whole > 0) {
+      __builtin_memset(next, fill.data()[0], whole);
+    } else {
+      for (uint32_t i = 0; i < whole; ++i) next = Bytes(fill).copy_to(next);
+    }
     part.copy_to(next);
     out = String(bytes, uint32_t(text.size + padding));
     return Fault::kNone;

@@ -32,15 +32,16 @@ Backtracker::Verdict Backtracker::search(std::string_view text, uint32_t from, M
   begin(text, false, budget);
   const Window window{0, std::ssize(text), goal};
   const RegexProgram::Start& later = program_.later_start;
-  bool matched = from == 0 && match_at(0, window);
-  if (program_.starts_later) {
-    for (uint32_t start = std::max(from, 1U); !matched && budget_ >= 0; ++start) {
-      if (!later.anywhere) {
-        while (start < text.size() && !later.before_byte[byte(start)]) ++start;
-      }
+  bool matched = false;
+  for (uint32_t start = from; budget_ >= 0; ++start) {
+    if (start > 0) {
+      if (!program_.starts_later) break;
+      while (!later.anywhere && start < text.size() && !later.before_byte[byte(start)]) ++start;
       if (start > text.size()) break;
-      matched = may_start(later, start, window) && match_at(start, window);
+      if (!may_start(later, start, window)) continue;
     }
+    if ((matched = match_at(start, window))) break;
+    if (program_.leading_run) start = end_of_run(*program_.leading_run, start);
   }
   if (!visited_.empty()) visited_ = {};
   return verdict(matched);
@@ -194,14 +195,9 @@ inline bool Backtracker::take_run(uint32_t at, uint32_t& position, const Window&
   if (step.max != RegexNode::kUnbounded) {
     for (uint32_t count = step.min; count < step.max && (size = size_if_in(set, end)); ++count)
       end += size;
-  } else if (set.is_everything) {
-    end = text_.size();
   } else {
-    do {
-      while (end < text_.size() && set.by_byte[byte(end)] == Set::kYes) ++end;
-      end += size = size_if_in(set, end);
-    } while (size > 0);
-    budget_ -= (end - shortest) / 8;
+    end = end_of_run(set, end);
+    if (!set.is_everything) budget_ -= (end - shortest) / 8;
   }
   position = end;
   if (!step.possessive && end > shortest) push({Choice::kShortenRun, at, end, shortest});
@@ -291,6 +287,15 @@ inline uint32_t Backtracker::size_if_in(const Set& set, uint32_t position) const
   const int32_t code = take_code_point(rest);
   const bool is_in = answer == Set::kYes || set.characters->contains(code);
   return is_in ? text_.size() - rest.size() - position : 0;
+}
+
+inline uint32_t Backtracker::end_of_run(const Set& set, uint32_t position) const {
+  if (set.is_everything) return text_.size();
+  for (uint32_t size = 1; size > 0; position += size) {
+    while (position < text_.size() && set.by_byte[byte(position)] == Set::kYes) ++position;
+    size = size_if_in(set, position);
+  }
+  return position;
 }
 
 uint32_t Backtracker::previous(uint32_t position) const {

@@ -71,6 +71,7 @@ class Backtracker {
   bool may_start(const RegexProgram::Start& start, uint32_t position, const Window& window) const;
   bool is_first_visit(uint32_t at, uint32_t position, const Window& window);
   uint32_t size_if_in(const RegexProgram::Set& set, uint32_t position) const;
+  uint32_t end_of_run(const RegexProgram::Set& set, uint32_t position) const;
   uint32_t previous(uint32_t position) const;
   uint8_t byte(uint32_t position) const { return text_[position]; }
   void push(Choice choice);

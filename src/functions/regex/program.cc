@@ -263,6 +263,10 @@ RegexProgram::RegexProgram(const RegexTree& tree)
     for (size_t byte = 0; byte < 256; ++byte)
       step.possessive &= !next.before_byte[byte] || sets[step.set].by_byte[byte] == Set::kNo;
   }
+  const Step& first = *std::ranges::find_if(
+      steps, [](const Step& step) { return step.kind != Step::kSave && step.kind != Step::kUnit; });
+  if (first.kind == Step::kRun && first.max == RegexNode::kUnbounded && !has_back_references)
+    leading_run = &sets[first.set];
   later_start = start_of(*this, 0, true);
   starts_later = later_start.anywhere || later_start.at_text_end ||
                  std::ranges::count(later_start.before_byte, true) > 0;

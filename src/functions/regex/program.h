@@ -63,6 +63,9 @@ struct RegexProgram {
   /// Of a match that does not begin at the start of the text.
   Start later_start;
   bool starts_later;
+  /// The set of an endless run that every match starts with. If there is no match at one place,
+  /// there is none further on in that run either.
+  const Set* leading_run = nullptr;
   bool has_back_references = false, has_units = false;
   /// Group g starts at slot 2g and ends at the next. Loops have the slots after those.
   uint32_t slot_count;

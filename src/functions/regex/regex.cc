@@ -8,7 +8,7 @@ namespace swathe {
 namespace {
 
 constexpr size_t kCachedPatterns = 32;
-constexpr int kSearchesToSkip = 15;
+constexpr int kSearchesToSkip = 7;
 /// About a second's worth of steps.
 constexpr int64_t kLastResortBudget = int64_t{1} << 28;
 
@@ -147,7 +147,10 @@ bool Regex::search(std::string_view text, uint32_t from, MatchGoal goal) {
     --searches_to_skip_;
     return search_with_automaton(text, from, goal);
   }
-  auto verdict = backtracker_.search(text, from, goal, 64 + 2 * (text.size() - from));
+  // RE2 is quick to say whether there is a match, and slower to say where.
+  const int64_t size = text.size() - from;
+  auto verdict =
+      backtracker_.search(text, from, goal, goal == MatchGoal::kAny ? 12 + size / 8 : 64 + size);
   if (verdict == Backtracker::kGaveUp && automaton()) {
     searches_to_skip_ = kSearchesToSkip;
     return search_with_automaton(text, from, goal);
