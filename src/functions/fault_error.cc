@@ -50,10 +50,9 @@ SqlError fault_error(Fault fault, const ScalarFunction& function, std::span<cons
   switch (fault) {
     case Fault::kOverflow:
     case Fault::kDatetimeOverflow: {
-      const ErrorCode code =
-          is_temporal(result) || (fault == Fault::kDatetimeOverflow && !result.is_numeric())
-              ? ErrorCode::kDatetimeOverflow
-              : ErrorCode::kOverflow;
+      const ErrorCode code = fault == Fault::kDatetimeOverflow || is_temporal(result)
+                                 ? ErrorCode::kDatetimeOverflow
+                                 : ErrorCode::kOverflow;
       return {code, span, "overflow: {} is out of range for {}", call, type};
     }
     case Fault::kDivisionByZero: return error(ErrorCode::kDivisionByZero, "division by zero");

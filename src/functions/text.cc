@@ -77,8 +77,9 @@ bool is_text(const Type& type) { return type.id() == TypeId::kText || is_unknown
 /// One side must be text, or both bytes.
 FunctionPtr resolve_concatenate(const Call& call) {
   if (call.size() != 2) return nullptr;
-  const bool bytes = common_type_of(call.types) == TypeId::kBytea;
-  if (common_type_of(call.types) == TypeId::kJson) return nullptr;
+  const std::optional<Type> common = common_type_of(call.types);
+  const bool bytes = common == TypeId::kBytea;
+  if (common && common->id() == TypeId::kJson) return nullptr;
   if (!bytes && (std::ranges::none_of(call.types, is_text) ||
                  std::ranges::any_of(call.types, &Type::is_nested)))
     return nullptr;

@@ -15,8 +15,7 @@ struct Gcd {
   template <SignedInteger T>
   SWATHE_KERNEL static Fault apply(T a, T b, T& out) {
     while (b != 0) {
-      T rest;
-      Modulo::apply(a, b, rest);
+      const T rest = b == -1 ? 0 : a % b;
       a = b, b = rest;
     }
     return Abs::apply(a, out);
