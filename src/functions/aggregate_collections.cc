@@ -11,15 +11,18 @@ namespace {
 
 /// A text for each group that has rows. `write(row, is_first, is_last, put)` gives a row's part by
 /// calling `put` with each piece of it. It is called twice, since the first pass only measures.
-Vector texts_of(const AggregateFunction& self, const CollectedRows& rows, const auto& write) {
+template <class Write>
+[[gnu::flatten]] Vector texts_of(const AggregateFunction& self, const CollectedRows& rows,
+                                 const Write write) {
   const auto write_group = [&](ListEntry group, const auto& put) {
-    for (uint32_t i = 0; i < group.size; ++i)
+    for (uint32_t i = 0; i < group.size; ++i) {
       write(group.offset + i, i == 0, i + 1 == group.size, put);
+    }
   };
   uint64_t total = 0;
   for (const ListEntry group : rows.groups) {
     uint64_t size = 0;
-    write_group(group, [&size](std::string_view piece) { size += piece.size(); });
+    write_group(group, [&size](const String& piece) { size += piece.size(); });
     if (size > kMaxTextSize) {
       throw SqlError(ErrorCode::kLimitExceeded, "text cannot hold the result of {}", self.name);
     }
@@ -30,8 +33,14 @@ Vector texts_of(const AggregateFunction& self, const CollectedRows& rows, const 
   char* next = bytes.data();
   for (size_t i = 0; i < texts.size(); ++i) {
     const char* begin = next;
-    write_group(rows.groups[i], [&next](std::string_view piece) {
-      std::memcpy(next, piece.data(), piece.size());
+    write_group(rows.groups[i], [&next](const String& piece) {
+      // One size for all short pieces is quicker. What it writes too much is overwritten, or
+      // padding.
+      if (piece.is_inline()) {
+        std::memcpy(next, piece.data(), String::kInlineSize);
+      } else {
+        std::memcpy(next, piece.data(), piece.size());
+      }
       next += piece.size();
     });
     texts[i] = String(begin, next - begin);
@@ -42,22 +51,29 @@ Vector texts_of(const AggregateFunction& self, const CollectedRows& rows, const 
   return result;
 }
 
+String text(std::string_view literal) {
+  return {literal.data(), static_cast<uint32_t>(literal.size())};
+}
+
 /// Reads texts that are flat or constant.
 class Texts {
  public:
   Texts(const Vector& texts, std::string_view for_null)
-      : texts_(texts.is_constant() ? texts : flatten(texts)),
-        step_(!texts.is_constant()),
-        for_null_(for_null) {}
+      : for_null_(text(for_null)), step_(!texts.is_constant()) {
+    const auto plain = std::make_shared<const Vector>(texts.is_constant() ? texts : flatten(texts));
+    slots_ = {plain, plain->data<String>()};
+    valid_ = plain->validity();
+  }
 
-  std::string_view operator[](uint32_t row) const {
-    return texts_.is_null(row) ? for_null_ : view_of(texts_.data<String>()[row * step_]);
+  const String& operator[](uint32_t row) const {
+    return valid_ && !valid_[row * step_] ? for_null_ : slots_.get()[row * step_];
   }
 
  private:
-  Vector texts_;
+  String for_null_;
   uint32_t step_;
-  std::string_view for_null_;
+  std::shared_ptr<const String> slots_;
+  const uint8_t* valid_;
 };
 
 Vector finish_string_agg(const AggregateFunction& self, std::span<const Vector> folded) {
@@ -65,7 +81,7 @@ Vector finish_string_agg(const AggregateFunction& self, std::span<const Vector> 
   const Texts values(rows.arguments[0], "");
   const Texts separators(
       rows.arguments.size() == 2 ? rows.arguments[1] : Vector::constant(Value::text(","), 1), "");
-  return texts_of(self, rows, [&](uint32_t row, bool is_first, bool /*is_last*/, const auto& put) {
+  return texts_of(self, rows, [=](uint32_t row, bool is_first, bool /*is_last*/, const auto& put) {
     if (!is_first) put(separators[row]);
     put(values[row]);
   });
@@ -95,9 +111,9 @@ Vector finish_json_agg(const AggregateFunction& self, std::span<const Vector> fo
   const Texts values(as_json(binary ? "to_jsonb" : "to_json", given, type), "null");
   const bool line_each = !binary && type.is_nested();
   return texts_of(self, rows, [&](uint32_t row, bool is_first, bool is_last, const auto& put) {
-    put(is_first ? "[" : line_each && !given.is_null(row) ? ", \n " : ", ");
+    put(text(is_first ? "[" : line_each && !given.is_null(row) ? ", \n " : ", "));
     put(values[row]);
-    if (is_last) put("]");
+    if (is_last) put(text("]"));
   });
 }
 
@@ -111,12 +127,12 @@ Vector finish_json_object_agg(const AggregateFunction& self, std::span<const Vec
         if (rows.arguments[0].is_null(row)) {
           throw SqlError(ErrorCode::kInvalidArgument, "a key of {} is NULL", self.name);
         }
-        const std::string_view quote = keys[row].starts_with('"') ? "" : "\"";
-        put(is_first ? "{ " : ", ");
-        for (const std::string_view piece : {quote, keys[row], quote}) put(piece);
-        put(" : ");
+        const String quote = text(view_of(keys[row]).starts_with('"') ? "" : "\"");
+        put(text(is_first ? "{ " : ", "));
+        for (const String& piece : {quote, keys[row], quote}) put(piece);
+        put(text(" : "));
         put(values[row]);
-        if (is_last) put(" }");
+        if (is_last) put(text(" }"));
       });
   return binary ? as_json("to_jsonb", objects, TypeId::kJson) : objects;
 }

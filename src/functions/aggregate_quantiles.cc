@@ -171,7 +171,11 @@ Array<double> as_doubles(const Vector& numbers, int scale) {
 
 double between(double from, double to, double weight) { return from + weight * (to - from); }
 
+/// Of times or timestamps, whose infinities are at the ends of their integers.
 int64_t between(int64_t from, int64_t to, double weight) {
+  for (const int64_t end : {from, to}) {
+    if (is_infinite_timestamp(end, kMicrosPerSecond)) return end;
+  }
   const long double step = std::rint(static_cast<long double>(Int128{to} - from) * weight);
   return static_cast<int64_t>(from + static_cast<Int128>(step));
 }

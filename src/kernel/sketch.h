@@ -5,7 +5,7 @@
 // counts. Its standard error is 1.6%.
 #pragma once
 
-#include "kernel/prelude.h"
+#include "kernel/scalar.h"
 
 namespace swathe {
 
@@ -27,7 +27,8 @@ struct Sketch {
   SWATHE_KERNEL static uint8_t rank_of(int32_t mark) { return mark & ((1 << kRankBits) - 1); }
 
   SWATHE_KERNEL static void update(uint8_t* registers, int32_t mark) {
-    if (registers[register_of(mark)] < rank_of(mark)) registers[register_of(mark)] = rank_of(mark);
+    uint8_t& rank = registers[register_of(mark)];
+    rank = greater(rank, rank_of(mark));
   }
 
   /// 2^-rank in fixed point, so that sums of it are exact. Zero for a register that is not used.

@@ -2,6 +2,7 @@
 #include <cmath>
 
 #include "functions/aggregate_folds.h"
+#include "kernel/calendar.h"
 #include "reference/aggregate.h"
 
 namespace swathe::reference {
@@ -161,6 +162,9 @@ Value interpolated(const Value& from, const Value& to, double weight) {
   if (weight == 0) return from;
   if (type.id() == TypeId::kInterval) {
     return call("plus", {from, call("multiply", {call("minus", {to, from}), real(weight)})});
+  }
+  for (const Value& end : {from, to}) {
+    if (is_infinite_timestamp(end.as_integer(), kMicrosPerSecond)) return end;
   }
   const long double step = std::rint((number_of(to) - number_of(from)) * weight);
   return Value::integer(type, from.as_integer() + static_cast<Int128>(step));

@@ -255,7 +255,9 @@ void Accumulator::add(const Vector& input, const uint32_t* groups, uint32_t grou
     const size_t size = input.size();
     if (const uint8_t* valid = input.is_constant() ? nullptr : input.validity()) {
       if (group_count > 64 || count_set(seen_) < group_count) {
-        for (size_t i = 0; i < size; ++i) seen[groups[i]] |= valid[i];
+        // Stores alone need not wait for each other. A NULL's goes past the end, into the padding.
+        for (size_t i = 0; i < size; ++i)
+          seen[std::min(groups[i] | (valid[i] - 1U), group_count)] = 1;
       }
     } else if (!input.is_null(0)) {
       for (size_t i = 0; i < size; ++i) seen[groups[i]] = 1;

@@ -32,7 +32,13 @@ size_t position_in(const std::vector<size_t>& items, size_t item) {
 /// A table of the first round has a set's keys and then one of these.
 struct Table {
   std::vector<size_t> distinct_arguments;
+  int frequency = 0;  ///< If not zero, its one fold adds this for each row.
   std::vector<size_t> folded_columns;
+
+  bool feeds(const FoldedColumn& column) const {
+    return column.distinct ? column.arguments == distinct_arguments && column.frequency == frequency
+                           : distinct_arguments.empty();
+  }
 };
 
 /// A table's groups for one set.
@@ -105,15 +111,13 @@ class Aggregation {
  private:
   void lay_out_tables() {
     Table plain;
-    const auto same_keys = [](const Table& a, const Table& b) {
-      return a.distinct_arguments == b.distinct_arguments;
-    };
     for (size_t i = 0; i < calls_->columns().size(); ++i) {
       const FoldedColumn& column = calls_->columns()[i];
-      if (column.distinct) {
-        index_of(tables_, {column.arguments}, same_keys);
-      } else {
+      if (!column.distinct) {
         plain.folded_columns.push_back(i);
+      } else if (std::ranges::none_of(tables_,
+                                      [&](const Table& table) { return table.feeds(column); })) {
+        tables_.push_back({column.arguments, column.frequency});
       }
     }
     if (tables_.empty() || !plain.folded_columns.empty()) tables_.push_back(std::move(plain));
@@ -136,11 +140,15 @@ class Aggregation {
   }
 
   /// Without a way to prepare its input.
-  FoldJob job_of(std::vector<Column> keys, std::span<const size_t> folded_columns) const {
+  FoldJob job_of(std::vector<Column> keys, const Table& table) const {
     FoldJob job{std::move(keys)};
-    for (const size_t i : folded_columns) {
+    for (const size_t i : table.folded_columns) {
       job.columns.push_back({.type = calls_->columns()[i].type});
       job.folds.push_back(calls_->columns()[i].step.fold);
+    }
+    if (table.frequency != 0) {
+      job.columns.push_back({.type = TypeId::kBigInt});
+      job.folds.push_back(Fold::kIntegerSum);
     }
     return job;
   }
@@ -151,7 +159,7 @@ class Aggregation {
     for (const size_t argument : table.distinct_arguments) keys.push_back(keys_.size() + argument);
     std::vector<Column> columns;
     for (const size_t key : keys) columns.push_back(input[key]);
-    FoldJob job = job_of(std::move(columns), table.folded_columns);
+    FoldJob job = job_of(std::move(columns), table);
     job.prepare = [this, keys, &table](const Batch& batch, int64_t first_position) {
       Batch prepared{batch.size};
       prepared.columns.reserve(keys.size() + table.folded_columns.size());
@@ -160,6 +168,8 @@ class Aggregation {
       for (const size_t i : table.folded_columns) {
         prepared.columns.push_back(input_of(calls_->columns()[i], arguments, first_position));
       }
+      if (table.frequency != 0)
+        prepared.columns.push_back(Vector::constant(Value::bigint(table.frequency), batch.size));
       return prepared;
     };
     return job;
@@ -196,7 +206,7 @@ class Aggregation {
       std::vector<Column> keys;
       const size_t key_count = sets_[set].size() + tables_[table].distinct_arguments.size();
       while (keys.size() < key_count) keys.push_back(input.columns[positions[keys.size()]]);
-      FoldJob job = job_of(std::move(keys), tables_[table].folded_columns);
+      FoldJob job = job_of(std::move(keys), tables_[table]);
       job.prepare = [&](const Batch& batch, int64_t /*first_position*/) {
         return pick_columns(batch, positions);
       };
@@ -209,13 +219,13 @@ class Aggregation {
     Batch input{groups.size, {groups.columns.begin(), groups.columns.begin() + key_count}};
     std::span rest = std::span(groups.columns).subspan(key_count);
     for (const FoldedColumn& column : calls_->columns()) {
-      if (column.distinct && column.arguments == table.distinct_arguments) {
+      if (!table.feeds(column)) {
+        input.columns.push_back(Vector::constant(Value::null(column.type), groups.size));
+      } else if (column.distinct) {
         input.columns.push_back(column.input_from(rest, 0));
-      } else if (!column.distinct && table.distinct_arguments.empty()) {
+      } else {
         input.columns.push_back(rest[0]);
         rest = rest.subspan(1);
-      } else {
-        input.columns.push_back(Vector::constant(Value::null(column.type), groups.size));
       }
     }
     return input;
@@ -224,7 +234,7 @@ class Aggregation {
   Pipeline second_round(const KeySet& set, std::span<const Groups> groups) const {
     std::vector<size_t> all(calls_->columns().size());
     std::iota(all.begin(), all.end(), 0);
-    FoldJob job = job_of(key_columns(set), all);
+    FoldJob job = job_of(key_columns(set), {.folded_columns = std::move(all)});
     job.prepare = [](const Batch& batch, int64_t /*first_position*/) { return batch; };
     Pipeline input{{}, job.columns};
     for (size_t table = 0; table < tables_.size(); ++table) {

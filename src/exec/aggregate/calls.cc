@@ -7,6 +7,7 @@
 #include "functions/aggregate_folds.h"
 #include "vector/mask.h"
 #include "vector/nested.h"
+#include "vector/reshape.h"
 
 namespace swathe {
 namespace {
@@ -42,6 +43,10 @@ FoldStep reversed(FoldStep step) {
 }  // namespace
 
 Vector FoldedColumn::input_from(std::span<const Vector> values, int64_t first_position) const {
+  if (frequency != 0) {
+    const Vector value = flatten(values[0]);
+    return with_nulls(Vector::structure(value.size(), {values[1], value}), value.validity_memory());
+  }
   const Vector input =
       fold_input(step.input, values.first(values.size() - filtered), strict, first_position);
   return filtered ? with_nulls(input, true_mask(values.back()).memory()) : input;
@@ -57,7 +62,10 @@ FoldedCalls::FoldedCalls(std::span<const AggregateCall> calls) {
                           TypeId::kBoolean};
       volatile_filters_.push_back({passes, std::exchange(call.filter, make_column(passes))});
     }
-    calls_.push_back(needs_whole_groups(call) ? collect(call) : fold(call));
+    const bool is_mode = call.function->name == "mode" && !call.distinct;
+    calls_.push_back(is_mode                    ? count_values(call)
+                     : needs_whole_groups(call) ? collect(call)
+                                                : fold(call));
   }
 }
 
@@ -92,6 +100,24 @@ FoldedCalls::Call FoldedCalls::fold(const AggregateCall& call) {
     folded.columns.push_back(column(call, descending ? reversed(step) : step, arguments));
   }
   return folded;
+}
+
+/// mode need not keep every row. It is the value of the least pair of a negated count and a value.
+FoldedCalls::Call FoldedCalls::count_values(const AggregateCall& call) {
+  const bool descending = call.function->descending;
+  const FoldedColumn best{
+      .step = {descending ? Fold::kMax : Fold::kMin, FoldInput::kValue},
+      .arguments = {argument(call, call.args[0], true)},
+      .distinct = true,
+      .type = Type::structure({{"count", TypeId::kBigInt}, {"value", call.args[0]->type}}),
+      .frequency = descending ? 1 : -1};
+  AggregateFunction function = *call.function;
+  function.finish = [](const AggregateFunction& /*self*/, std::span<const Vector> folded) {
+    return field_of(folded[0], 1);
+  };
+  return {std::make_shared<const AggregateFunction>(std::move(function)),
+          call.span,
+          {index_of(columns_, best)}};
 }
 
 FoldedCalls::Call FoldedCalls::collect(const AggregateCall& call) {

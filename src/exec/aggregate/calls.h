@@ -17,8 +17,11 @@ struct FoldedColumn {
   bool filtered;
   bool distinct;
   Type type;
+  /// If not zero, the fold takes a struct for each distinct value: how often it occurs, times this,
+  /// and the value.
+  int frequency = 0;
 
-  /// From a vector for each of `arguments`.
+  /// From a vector for each of `arguments`, and then with `frequency` one for that.
   Vector input_from(std::span<const Vector> values, int64_t first_position) const;
   bool operator==(const FoldedColumn&) const = default;
 };
@@ -53,6 +56,7 @@ class FoldedCalls {
   };
 
   Call fold(const AggregateCall& call);
+  Call count_values(const AggregateCall& call);
   Call collect(const AggregateCall& call);
   size_t argument(const AggregateCall& call, const ExprPtr& expr, bool is_first);
   size_t column(const AggregateCall& call, FoldStep step, std::vector<size_t> arguments);

@@ -1,6 +1,7 @@
 #include "exec/aggregate/fold_groups.h"
 
 #include <deque>
+#include <map>
 #include <mutex>
 #include <utility>
 
@@ -26,6 +27,10 @@ struct Partials {
   std::vector<Batch> loose;
   std::vector<PartitionedChunk> partitioned;
 
+  bool empty() const {
+    return sorted.empty() && distinct.empty() && loose.empty() && partitioned.empty();
+  }
+
   void take_from(Partials& other) {
     std::ranges::move(other.sorted, std::back_inserter(sorted));
     std::ranges::move(other.distinct, std::back_inserter(distinct));
@@ -33,6 +38,42 @@ struct Partials {
     std::ranges::move(other.partitioned, std::back_inserter(partitioned));
   }
 };
+
+/// What was set aside during each morsel, by its first position. Merged in this order, collected
+/// rows seldom need sorting to be in the input's.
+using PartialsByMorsel = std::multimap<int64_t, Partials>;
+
+/// Like concatenate(), but a struct's field stays constant if it is the same constant throughout,
+/// as most of those of Moments are for rows that have not been folded.
+Batch join_pieces(std::vector<Batch> pieces) {
+  if (pieces.size() == 1) return pieces[0];
+  std::vector<std::pair<size_t, std::vector<Vector>>> structs;
+  std::vector<Vector> parts(pieces.size());
+  for (size_t c = 0; c < pieces[0].columns.size(); ++c) {
+    if (pieces[0].columns[c].physical() != Physical::kStruct) continue;
+    std::vector<Vector>& fields = structs.emplace_back(c, std::vector<Vector>()).second;
+    for (const Vector& first : pieces[0].columns[c].children()) {
+      for (size_t i = 0; i < pieces.size(); ++i)
+        parts[i] = pieces[i].columns[c].children()[fields.size()];
+      const bool is_constant = std::ranges::all_of(parts, [&](const Vector& part) {
+        return part.is_constant() && part.physical() == Physical::kDouble && !part.validity() &&
+               *part.data<uint64_t>() == *first.data<uint64_t>();
+      });
+      fields.push_back(is_constant ? first : concatenate(parts));
+    }
+    for (Batch& piece : pieces) {
+      piece.columns[c] =
+          with_nulls(Vector::structure(piece.size, {}), piece.columns[c].validity_memory());
+    }
+  }
+  Batch all = concatenate(pieces);
+  for (auto& [c, fields] : structs) {
+    for (Vector& field : fields) field = field.slice(0, all.size);
+    all.columns[c] = with_nulls(Vector::structure(all.size, std::move(fields)),
+                                all.columns[c].validity_memory());
+  }
+  return all;
+}
 
 /// One worker's first phase of one job.
 class Folder {
@@ -48,21 +89,25 @@ class Folder {
       partition_groups();
   }
 
-  void end_morsel() {
+  void end_morsel(int64_t position) {
     // Collected rows are cheapest to sort into their groups while they are still in the cache.
-    const bool is_full = table_.collected() >= kChunkRows;
-    if (table_.method() != Method::kRuns) {
-      if (is_full) partition_groups();
-      return;
+    const bool is_full = table_.collected() >= kChunkRows / 2;
+    if (table_.method() == Method::kRuns) {
+      // A few groups cost less to merge than to keep apart, morsel after morsel.
+      const uint32_t fewest = has_sorted_ || is_full ? 1 : kFewestSortedGroups;
+      if (table_.group_count() >= fewest) set_groups_aside();
+    } else if (is_full) {
+      partition_groups();
     }
-    // A few groups cost less to merge than to keep apart, morsel after morsel.
-    const uint32_t fewest = mine_.sorted.empty() && !is_full ? kFewestSortedGroups : 1;
-    if (table_.group_count() >= fewest) set_groups_aside();
+    if (collects_ && loose_rows_ >= kChunkRows / 2) partition_loose_rows();
+    if (!mine_.empty()) by_morsel_.emplace(position, std::exchange(mine_, {}));
   }
 
-  Partials& finish() {
+  PartialsByMorsel& finish() {
     if (table_.group_count() != 0) set_groups_aside();
-    return mine_;
+    mine_.loose = std::move(loose_);
+    by_morsel_.emplace(kMax<int64_t>, std::move(mine_));
+    return by_morsel_;
   }
 
  private:
@@ -89,25 +134,34 @@ class Folder {
     Batch groups = take_groups();
     const bool sorted =
         in_runs && is_integer(groups.columns[0].physical()) && !groups.columns[0].validity();
+    has_sorted_ |= sorted;
     (sorted ? mine_.sorted : mine_.distinct).push_back(std::move(groups));
   }
 
   void bypass(const Batch& batch) {
-    mine_.loose.push_back(own_strings(batch));
+    loose_.push_back(own_strings(batch));
     loose_rows_ += batch.size;
-    if (loose_rows_ < 2 * kChunkRows) return;
-    mine_.partitioned.emplace_back(concatenate(std::exchange(mine_.loose, {})), layout_.key_count);
+    if (loose_rows_ >= 2 * kChunkRows) partition_loose_rows();
+  }
+
+  void partition_loose_rows() {
+    mine_.partitioned.emplace_back(join_pieces(std::exchange(loose_, {})), layout_.key_count);
     loose_rows_ = 0;
     --chunks_to_bypass_;
   }
 
   const FoldLayout& layout_;
+  const bool collects_ =
+      std::ranges::count(layout_.folds, Fold::kCollect, &FoldLayout::Column::fold);
   OperatorProfile* profile_;
   GroupTable table_;
   uint64_t rows_in_table_ = 0;
   uint32_t chunks_to_bypass_ = 0;
+  std::vector<Batch> loose_;
   uint32_t loose_rows_ = 0;
-  Partials mine_;
+  bool has_sorted_ = false;
+  Partials mine_;  ///< From this morsel.
+  PartialsByMorsel by_morsel_;
 };
 
 class FoldSink final : public Sink {
@@ -117,7 +171,12 @@ class FoldSink final : public Sink {
       : jobs_(jobs), layouts_(layouts), profile_(profile), partials_(jobs.size()) {}
 
   std::unique_ptr<Lane> make_lane() override { return std::make_unique<FoldLane>(*this); }
-  Partials take(size_t job) { return std::move(partials_[job]); }
+
+  Partials take(size_t job) {
+    Partials all;
+    for (auto& [position, some] : partials_[job]) all.take_from(some);
+    return all;
+  }
 
  private:
   class FoldLane final : public Lane {
@@ -138,14 +197,14 @@ class FoldSink final : public Sink {
     }
 
     void end_morsel() override {
-      for (Folder& folder : folders_) folder.end_morsel();
+      for (Folder& folder : folders_) folder.end_morsel(position_);
     }
 
     void finish() override {
       for (size_t job = 0; job < folders_.size(); ++job) {
-        Partials& mine = folders_[job].finish();
+        PartialsByMorsel& mine = folders_[job].finish();
         const std::lock_guard lock(sink_.mutex_);
-        sink_.partials_[job].take_from(mine);
+        sink_.partials_[job].merge(mine);
       }
     }
 
@@ -168,7 +227,7 @@ class FoldSink final : public Sink {
   const std::span<const FoldLayout> layouts_;
   OperatorProfile* profile_;
   std::mutex mutex_;
-  std::vector<Partials> partials_;
+  std::vector<PartialsByMorsel> partials_;
   uint32_t branch_ = 0;
   uint64_t first_of_branch_ = 0;
   uint64_t morsel_count_ = 0;
@@ -295,9 +354,9 @@ class Merger final : public Producer {
         pieces.push_back(chunk.partitions(kPartitionCount * task / merger_.merge_count_,
                                           kPartitionCount * (task + 1) / merger_.merge_count_));
       }
-      for (const std::vector<Batch>& some : bundle(pieces, 2048)) {
+      for (std::vector<Batch>& some : bundle(pieces, 2048)) {
         merger_.cancellation_->check();
-        table_.add(concatenate(some));
+        table_.add(join_pieces(std::move(some)));
       }
       return table_.group_count() == 0 ? Batch{} : table_.take();
     }

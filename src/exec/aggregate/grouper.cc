@@ -14,6 +14,18 @@ decltype(auto) dispatch_packed(const Vector& words, F&& f) {
   return words.physical() == Physical::kInt32 ? f(words.data<int32_t>()) : f(words.data<int64_t>());
 }
 
+/// Marks the words, of which there are some, that differ from the one before.
+Array<uint8_t> run_starts(const Vector& words) {
+  const Array<uint8_t> starts(words.size());
+  dispatch_packed(words, [&](auto* slots) {
+    vectorized([slots, to = starts.data(), size = starts.size()] {
+      for (size_t i = 1; i < size; ++i) to[i] = slots[i] != slots[i - 1];
+    });
+  });
+  starts[0] = 1;
+  return starts;
+}
+
 /// What a key tries if another has taken its hash.
 uint64_t next_hash(uint64_t hash) { return hash_word(hash + 1); }
 
@@ -219,26 +231,47 @@ std::optional<Grouping> Grouper::assign_runs(const Vector& words) {
 
 Grouping Grouper::assign_words(const Vector& words, uint32_t next_group) {
   const size_t size = words.size();
+  Grouping grouping(size);
+  if (method_ == Method::kDirect) {
+    // Most batches bring no new group, and then this is all there is to do.
+    const uint32_t *slots = words.data<uint32_t>(), *direct = direct_.data();
+    uint32_t* groups = grouping.groups.data();
+    uint32_t all_bits = 0;
+#pragma clang loop unroll_count(4) vectorize(disable)
+    for (size_t i = 0; i < size; ++i) all_bits |= groups[i] = direct[slots[i]] - 1;
+    grouping.first_rows.resize(0);
+    if (static_cast<int32_t>(all_bits) >= 0) return grouping;
+  }
+  // Within a run of equal words, each entry would have to wait for the one before.
+  const Array<uint8_t> starts = run_starts(words);
+  if (count_set(starts) > size / 2) return enter_words(words, next_group);
+  const Selection first_of_run = select_set(starts);
+  const Grouping runs = enter_words(gather(words, first_of_run), next_group);
+  running_count(starts, -1, grouping.groups.data());
+  for (const uint32_t* of_run = runs.groups.data(); uint32_t& group : grouping.groups)
+    group = of_run[group];
+  grouping.first_rows = runs.first_rows;
+  for (uint32_t& row : grouping.first_rows) row = first_of_run[row];
+  return grouping;
+}
+
+Grouping Grouper::enter_words(const Vector& words, uint32_t next_group) {
+  const size_t size = words.size();
   if (method_ == Method::kPacked) return table_.assign(hash_rows({&words, 1}, size), next_group);
   Grouping grouping(size);
   const uint32_t* slots = words.data<uint32_t>();
   uint32_t* direct = direct_.data();
   uint32_t* groups = grouping.groups.data();
+  uint32_t* first_rows = grouping.first_rows.data();
   uint32_t added = 0;
-  // Most batches bring no new group, and then this is all there is to do.
-  uint32_t all_bits = 0;
-#pragma clang loop unroll_count(4) vectorize(disable)
-  for (size_t i = 0; i < size; ++i) all_bits |= groups[i] = direct[slots[i]] - 1;
-  if (static_cast<int32_t>(all_bits) < 0) {
-    uint32_t* first_rows = grouping.first_rows.data();
-    for (size_t i = 0; i < size; ++i) {
-      const uint32_t held = direct[slots[i]];
-      const uint32_t is_new = held == 0;
-      first_rows[added] = i;
-      added += is_new;
-      direct[slots[i]] = held | (-is_new & (next_group + added));
-      groups[i] = direct[slots[i]] - 1;
-    }
+  for (size_t i = 0; i < size; ++i) {
+    const uint32_t held = direct[slots[i]];
+    const uint32_t is_new = held == 0;
+    first_rows[added] = i;
+    added += is_new;
+    const uint32_t group_plus_one = held | (-is_new & (next_group + added));
+    direct[slots[i]] = group_plus_one;
+    groups[i] = group_plus_one - 1;
   }
   grouping.first_rows.resize(added);
   return grouping;

@@ -43,6 +43,7 @@ class Grouper {
 
   std::optional<Grouping> assign_runs(const Vector& words);
   Grouping assign_words(const Vector& words, uint32_t next_group);
+  Grouping enter_words(const Vector& words, uint32_t next_group);
   Array<uint32_t> assign_hashed(std::span<const Vector> keys, const Array<uint64_t>& hashes);
   void add_groups(std::span<const Vector> keys, const Selection& rows);
   std::vector<Vector> stored_keys(uint32_t begin) const;

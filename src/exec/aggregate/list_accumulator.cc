@@ -4,6 +4,7 @@
 // the lists, so no group ever has memory of its own to grow.
 #include <utility>
 
+#include "base/simd.h"
 #include "exec/aggregate/accumulator.h"
 #include "kernel/sketch.h"
 #include "vector/concatenate.h"
@@ -61,11 +62,22 @@ Vector lists_by_group(const Vector& elements, std::span<uint32_t> groups, uint32
   return Vector::list(entries, scatter(elements, groups));
 }
 
+/// Whether each list has just the element at its own position, as those of rows do.
+bool are_lists_of_one(const Vector& lists) {
+  return elements_of(lists).size() == lists.size() && vectorized([entries = entries_of(lists)] {
+           uint32_t differences = 0;
+           for (uint32_t i = 0, size = entries.size(); i < size; ++i)
+             differences |= (entries[i].offset ^ i) | (entries[i].size ^ 1);
+           return differences == 0;
+         });
+}
+
 class ListAccumulator final : public Accumulator {
   uint64_t collected() const override { return count_; }
 
   void update(const Vector& input, const uint32_t* groups, uint32_t group_count) override {
-    const Vector lists = compact_lists(input);
+    const bool one_each = !input.validity() && are_lists_of_one(input);
+    const Vector lists = one_each ? input : compact_lists(input);
     const uint32_t before = count_;
     count_ = checked_row_count(uint64_t{count_} + elements_of(lists).size());
     if (count_ > before || parts_.empty()) parts_.push_back(own_strings(elements_of(lists)));
@@ -74,6 +86,10 @@ class ListAccumulator final : public Accumulator {
     groups_.resize(before, 0);
     groups_.resize(count_);
     uint32_t* to = groups_.data() + before;
+    if (one_each) {
+      std::copy_n(groups, input.size(), to);
+      return;
+    }
     for (const auto [offset, size] : entries_of(lists)) {
       // Most lists have one element or none. The array's padding takes a write past its end.
       to[offset] = *groups;
@@ -101,35 +117,71 @@ class SketchAccumulator final : public Accumulator {
   void update(const Vector& input, const uint32_t* groups, uint32_t group_count) override {
     states_.resize(group_count, 0);
     const Vector elements = with_width(flatten(elements_of(input)), Physical::kInt32);
-    for (uint32_t row = 0; row < input.size(); ++row) {
-      if (input.is_null(row)) continue;
-      const auto [offset, size] = entries_of(input)[row];
-      const std::span marks(elements.data<int32_t>() + offset, size);
-      uint32_t& state = states_[groups[row]];
-      if (state + size <= kMostLogged) {
-        state += size;
-        for (const int32_t mark : marks) log(groups[row], mark);
-        continue;
+    const int32_t* marks = elements.data<int32_t>();
+    const uint8_t* valid = input.validity();
+    const uint32_t* states = states_.data();
+    const std::span<const ListEntry> lists = entries_of(input);
+    for (uint32_t row = 0; row < lists.size(); ++row) {
+      if (valid && !valid[row]) continue;
+      const auto [offset, size] = lists[row];
+      if (const uint32_t state = states[groups[row]]; size == 1 && state > kMostLogged) {
+        Sketch::update(registers_of(state), marks[offset]);
+      } else {
+        add_marks(groups[row], {marks + offset, size});
       }
-      if (state <= kMostLogged) {
-        state = kMostLogged + 1 + registers_.size() / Sketch::kRegisters;
-        registers_.resize(registers_.size() + Sketch::kRegisters, 0);
-      }
-      uint8_t* registers = registers_of(state);
-      for (const int32_t mark : marks) Sketch::update(registers, mark);
     }
   }
 
+  [[gnu::noinline]] void add_marks(uint32_t group, std::span<const int32_t> marks) {
+    uint32_t& state = states_[group];
+    if (state + marks.size() <= kMostLogged) {
+      state += marks.size();
+      for (const int32_t mark : marks) log(group, mark);
+      return;
+    }
+    if (state <= kMostLogged) {
+      state = kMostLogged + 1 + registers_.size() / Sketch::kRegisters;
+      registers_.resize(registers_.size() + Sketch::kRegisters, 0);
+    }
+    uint8_t* registers = registers_of(state);
+    for (const int32_t mark : marks) Sketch::update(registers, mark);
+  }
+
   Vector results(const uint8_t* /*seen*/) override {
+    uint32_t logged = 0;
+    for (uint32_t i = 0, size = checked_row_count(marks_.size()); i < size; ++i) {
+      if (const uint32_t state = states_[groups_[i]]; state > kMostLogged) {
+        Sketch::update(registers_of(state), marks_[i]);
+      } else {
+        marks_[logged] = marks_[i], groups_[logged++] = groups_[i];
+      }
+    }
+    marks_.resize(logged);
+    const Vector lists =
+        lists_by_group(Vector::view(marks_), {groups_.data(), logged}, states_.size());
+    return registers_.empty() ? lists : with_registers(lists);
+  }
+
+  /// Fills in the lists of the groups that have registers.
+  Vector with_registers(const Vector& lists) const {
+    const Array<ListEntry> entries(lists.size());
+    std::ranges::copy(entries_of(lists), entries.data());
+    uint32_t end = elements_of(lists).size();
+    const Array<int32_t> marks(
+        checked_row_count(end + registers_.size() - std::ranges::count(registers_, 0)));
+    int32_t* to = marks.data();
+    std::copy_n(elements_of(lists).data<int32_t>(), end, to);
     for (uint32_t group = 0; group < states_.size(); ++group) {
       if (states_[group] <= kMostLogged) continue;
       const uint8_t* registers = registers_of(states_[group]);
+      const uint32_t begin = end;
       for (uint32_t i = 0; i < Sketch::kRegisters; ++i) {
-        if (registers[i] != 0) log(group, Sketch::mark(i, registers[i]));
+        to[end] = Sketch::mark(i, registers[i]);
+        end += registers[i] != 0;
       }
+      entries[group] = {begin, end - begin};
     }
-    checked_row_count(marks_.size());
-    return lists_by_group(Vector::view(marks_), groups_, states_.size());
+    return Vector::list(entries, Vector::view(marks));
   }
 
   void log(uint32_t group, int32_t mark) {

@@ -51,11 +51,13 @@ Vector without_repeats(const Vector& lists) {
 }
 
 /// Sorts rows by merging the ascending runs that they come in.
-void merge_runs(std::span<uint32_t> rows, const int64_t* keys, uint32_t* scratch) {
+void merge_runs(std::span<uint32_t> rows, const int64_t* keys, uint32_t* scratch,
+                const Cancellation& cancellation) {
   const auto is_before = [keys](uint32_t a, uint32_t b) { return keys[a] < keys[b]; };
   uint32_t* const end = rows.data() + rows.size();
   for (bool merged = true; merged;) {
     merged = false;
+    if (rows.size() > kMorselRows) cancellation.check();
     for (uint32_t* begin = rows.data(); begin != end;) {
       uint32_t* middle = std::is_sorted_until(begin, end, is_before);
       if (middle == end) break;
@@ -68,7 +70,7 @@ void merge_runs(std::span<uint32_t> rows, const int64_t* keys, uint32_t* scratch
 }
 
 /// The order of the elements, if the key is like their positions in the input: integers that ascend
-/// but for the places where the parts of different workers meet.
+/// but for the places where the parts of different workers meet. Empty if they are in order.
 std::optional<Selection> order_of_few_runs(const Vector& lists, const Vector& key,
                                            const Tasks& tasks) {
   constexpr uint32_t kShortestRuns = 16, kMostRunsInAList = 4;
@@ -77,15 +79,20 @@ std::optional<Selection> order_of_few_runs(const Vector& lists, const Vector& ke
   const int64_t* keys = wide.data<int64_t>();
   uint64_t descents = 0;
   for (size_t i = 1; i < wide.size(); ++i) descents += keys[i] < keys[i - 1];
+  for (const auto [offset, size] : entries_of(lists)) {
+    if (size != 0 && offset != 0) descents -= keys[offset] < keys[offset - 1];
+  }
+  if (descents == 0) return Selection();
   if (descents > wide.size() / kShortestRuns + uint64_t{kMostRunsInAList} * lists.size())
     return std::nullopt;
   const Selection order = all_rows(wide.size()), scratch(wide.size());
-  tasks.cancellation.check();
-  for (const auto [offset, size] : entries_of(lists))
-    merge_runs({&order[offset], size}, keys, scratch.data());
+  for (const auto [offset, size] : entries_of(lists)) {
+    merge_runs({&order[offset], size}, keys, scratch.data(), tasks.cancellation);
+  }
   return order;
 }
 
+/// Empty if they are known to be in order.
 Selection order_within_lists(const Vector& lists, std::span<const OrderColumn> order,
                              const Tasks& tasks) {
   const Vector& rows = elements_of(lists);
@@ -108,8 +115,10 @@ Vector arranged(const Vector& lists, std::span<const OrderColumn> order, size_t 
   const Vector& rows = elements_of(lists);
   const std::span<const Vector> fields = rows.children().first(field_count);
   Vector kept = Vector::structure(rows.size(), {fields.begin(), fields.end()});
-  if (!order.empty() && rows.size() > 1)
-    kept = gather(kept, order_within_lists(lists, order, tasks));
+  if (!order.empty() && rows.size() > 1) {
+    const Selection places = order_within_lists(lists, order, tasks);
+    if (!places.empty()) kept = gather(kept, places);
+  }
   return with_elements(lists, std::move(kept));
 }
 
