@@ -3,7 +3,7 @@
 #include "api/queries.h"
 #include "api/writes.h"
 #include "base/names.h"
-#include "functions/zone.h"
+#include "base/session_clock.h"
 
 namespace swathe::api {
 namespace {
@@ -102,7 +102,9 @@ struct Runner {
 Outcome run_statement(const ParsedStatement& statement, std::span<const Value> parameters,
                       Session& session, const RunContext& context) {
   const BudgetScope scope(session.budget());
-  const ZoneScope zone(context.settings.timezone);
+  const std::shared_ptr<const Transaction> transaction = session.transaction();
+  const ZoneScope zone(context.settings.timezone,
+                       transaction ? transaction->start_time() : microseconds_since_epoch());
   const auto run = [&](const ParsedStatement& step, const Catalog& catalog, Catalog& next) {
     return std::visit(Runner{session, context, next},
                       bind(step, catalog, context.settings, parameters));

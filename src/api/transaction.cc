@@ -2,13 +2,14 @@
 
 #include <utility>
 
+#include "base/session_clock.h"
+
 namespace swathe::api {
 
 Transaction::Transaction(std::shared_ptr<DatabaseState> database, TransactionMode mode)
     : database_(std::move(database)),
       mode_(mode),
-      start_time_(std::chrono::system_clock::now().time_since_epoch() /
-                  std::chrono::microseconds(1)) {}
+      start_time_(microseconds_since_epoch()) {}
 
 Transaction::~Transaction() { database_->end_turn(this, nullptr); }
 

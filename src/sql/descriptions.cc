@@ -1,6 +1,7 @@
 #include "sql/descriptions.h"
 
 #include "base/names.h"
+#include "base/setting_names.h"
 #include "sql/syntax/tree_builder.h"
 
 namespace swathe::binding {
@@ -144,6 +145,14 @@ PlanPtr bind_show(Context& context, const ast::Name& name) {
   if (same_name(name.text, "tables")) {
     for (const std::string& table : context.catalog.names()) rows.push_back({Value::text(table)});
     return literal_rows(context, text_columns({"name"}), rows);
+  }
+  if (same_name(name.text, "all")) {
+    std::vector<std::string> settings = setting_names();
+    std::ranges::sort(settings);
+    for (const std::string& setting : settings) {
+      rows.push_back({Value::text(setting), Value::text(context.settings.get(setting))});
+    }
+    return literal_rows(context, text_columns({"name", "setting"}), rows);
   }
   try {
     rows.push_back({Value::text(context.settings.get(name.text))});

@@ -58,6 +58,7 @@ Table::Table(Schema schema, std::vector<ColumnSummary> columns, std::vector<RowG
     : schema_(std::move(schema)),
       columns_(std::move(columns)),
       groups_(std::move(groups)),
+      statistics_(schema_.size()),
       samples_(schema_.size()) {
   group_starts_.reserve(groups_.size() + 1);
   for (const RowGroupPtr& group : groups_) group_starts_.push_back(row_count() + group->size);
@@ -113,6 +114,13 @@ SplitBounds Table::bounds(size_t split, size_t column) const {
 }
 
 ColumnStatistics Table::statistics(size_t column) const {
+  const std::lock_guard lock(statistics_mutex_);
+  std::optional<ColumnStatistics>& cached = statistics_[column];
+  if (!cached) cached = measure(column);
+  return *cached;
+}
+
+ColumnStatistics Table::measure(size_t column) const {
   const ColumnSummary& summary = columns_[column];
   ColumnStatistics result{.nullable = summary.nullable, .certain = true};
   result.distinct =

@@ -58,6 +58,7 @@ class Table final : public Source {
 
  private:
   void cut_into_splits();
+  ColumnStatistics measure(size_t column) const;
   Vector read_sample(size_t column) const;
 
   Schema schema_;
@@ -66,6 +67,8 @@ class Table final : public Source {
   std::vector<size_t> split_starts_;  ///< Each split's first group, then the number of groups.
   std::vector<uint64_t> group_starts_{0};
 
+  mutable std::mutex statistics_mutex_;
+  mutable std::vector<std::optional<ColumnStatistics>> statistics_;
   mutable std::mutex samples_mutex_;
   mutable std::vector<std::optional<Vector>> samples_;
 };
