@@ -1,7 +1,10 @@
 """Changes to tables of many blocks, against a model of them in a dict."""
 
 import random
+from pathlib import Path
 
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 
 import swathe
@@ -119,3 +122,14 @@ def test_a_key_tells_the_optimizer_that_its_column_is_unique() -> None:
     assert con.execute(explain).fetchall() != without_key
     con.execute("DROP INDEX names")
     assert con.execute(explain).fetchall() == without_key
+
+
+def test_files_and_settings_are_described(tmp_path: Path) -> None:
+    path = tmp_path / "a.parquet"
+    pq.write_table(pa.table({"x": [1, 2, None]}), path)
+    con = swathe.connect(threads=3)
+    assert con.execute(f"DESCRIBE '{path}'").fetchall() == [
+        ("x", "BIGINT", "YES", None, None, None)
+    ]
+    assert con.execute(f"SUMMARIZE '{path}'").fetchall()[0][:5] == ("x", "BIGINT", "1", "2", 2)
+    assert ("threads", "3") in con.execute("SHOW ALL").fetchall()

@@ -105,9 +105,10 @@ Outcome run_statement(const ParsedStatement& statement, std::span<const Value> p
   const std::shared_ptr<const Transaction> transaction = session.transaction();
   const ZoneScope zone(context.settings.timezone,
                        transaction ? transaction->start_time() : microseconds_since_epoch());
+  const auto run_query = [&](const Query& query) { return collect_rows(query, context); };
   const auto run = [&](const ParsedStatement& step, const Catalog& catalog, Catalog& next) {
     return std::visit(Runner{session, context, next},
-                      bind(step, catalog, context.settings, parameters));
+                      swathe::bind(step, catalog, context.settings, parameters, run_query));
   };
   Catalog none;
   switch (effect_of(statement)) {

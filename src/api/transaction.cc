@@ -7,9 +7,7 @@
 namespace swathe::api {
 
 Transaction::Transaction(std::shared_ptr<DatabaseState> database, TransactionMode mode)
-    : database_(std::move(database)),
-      mode_(mode),
-      start_time_(microseconds_since_epoch()) {}
+    : database_(std::move(database)), mode_(mode), start_time_(microseconds_since_epoch()) {}
 
 Transaction::~Transaction() { database_->end_turn(this, nullptr); }
 

@@ -179,9 +179,11 @@ std::vector<ParsedStatement> steps_of(const ParsedStatement& statement) {
 }
 
 BoundStatement bind(const ParsedStatement& statement, const Catalog& catalog,
-                    const Settings& settings, std::span<const Value> parameters) {
+                    const Settings& settings, std::span<const Value> parameters,
+                    QueryRunner run_query) {
   if (binding::keeps_text(*statement.tree)) parameters = {};
   binding::Context context(catalog, settings, parameters);
+  context.run_query = std::move(run_query);
   return binding::StatementBinder{context}.bind(*statement.tree);
 }
 

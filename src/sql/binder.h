@@ -100,8 +100,11 @@ struct BoundTransaction {
 using BoundStatement = std::variant<BoundSelect, BoundExplain, BoundEdit, BoundInsert, BoundUpdate,
                                     BoundDelete, BoundAlter, BoundSet, BoundTransaction>;
 
-/// Parameters become constants.
+using QueryRunner = std::function<std::vector<Batch>(const Query&)>;
+
+/// Parameters become constants. `run_query` is for a PIVOT that takes its columns from the data.
 BoundStatement bind(const ParsedStatement& statement, const Catalog& catalog,
-                    const Settings& settings, std::span<const Value> parameters);
+                    const Settings& settings, std::span<const Value> parameters,
+                    QueryRunner run_query = {});
 
 }  // namespace swathe

@@ -87,8 +87,8 @@ std::vector<std::string> dependent_views(const Context& context,
   for (const std::string& name : removed) rest.remove(name);
   std::vector<std::string> views;
   for (const std::string& name : rest.names()) {
-    if (rest.find(name)->kind == Kind::kView && !columns_of_entry(rest, context.settings, name) &&
-        columns_of_entry(context.catalog, context.settings, name)) {
+    if (rest.find(name)->kind == Kind::kView && !columns_of_entry(context, rest, name) &&
+        columns_of_entry(context, context.catalog, name)) {
       views.push_back(name);
     }
   }

@@ -24,8 +24,7 @@ Value text_or_null(std::string text);
 /// Null unless the path is in information_schema.
 PlanPtr read_system_table(Context& context, const ast::Names& path);
 /// None for a view that can no longer be read.
-std::optional<std::vector<Column>> columns_of_entry(const Catalog& catalog,
-                                                    const Settings& settings,
+std::optional<std::vector<Column>> columns_of_entry(const Context& asking, const Catalog& catalog,
                                                     const std::string& name);
 
 }  // namespace swathe::binding

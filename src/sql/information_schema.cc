@@ -98,7 +98,7 @@ Row column_row(const CatalogEntry& entry, size_t place, const Column& column) {
 PlanPtr list_columns(Context& context, std::span<const std::string> names) {
   std::vector<Row> rows;
   for (const std::string& name : names) {
-    const auto columns = columns_of_entry(context.catalog, context.settings, name);
+    const auto columns = columns_of_entry(context, context.catalog, name);
     for (size_t i = 0; columns && i < columns->size(); ++i) {
       rows.push_back(column_row(*context.catalog.find(name), i, (*columns)[i]));
     }
@@ -130,10 +130,10 @@ PlanPtr read_system_table(Context& context, const ast::Names& path) {
       .with_hint("it has tables and columns");
 }
 
-std::optional<std::vector<Column>> columns_of_entry(const Catalog& catalog,
-                                                    const Settings& settings,
+std::optional<std::vector<Column>> columns_of_entry(const Context& asking, const Catalog& catalog,
                                                     const std::string& name) {
-  Context context(catalog, settings, {});
+  Context context(catalog, asking.settings, {});
+  context.run_query = asking.run_query;
   context.open_views.emplace_back(kOnlyColumns);
   try {
     return bind_table(context, nullptr, nullptr, {{}, ast::TableName{{{name}}}}).names.columns;
