@@ -68,7 +68,8 @@ constexpr Shortcut kShortcuts[] = {
      kSecond,
      3},
     {{"microsecond", "Likewise.", "microsecond(TIME '10:20:30.75')", "30750000"}, kSecond, 6},
-    {{"epoch_ms", "The milliseconds since 1970.", "epoch_ms(DATE '1970-01-02')", "86400000"},
+    {{"epoch_ms", "The milliseconds since 1970, rounded.", "epoch_ms(DATE '1970-01-02')",
+      "86400000"},
      kEpoch,
      3},
     {{"epoch_us", "The microseconds.", "epoch_us(TIME '00:00:01')", "1000000"}, kEpoch, 6},
@@ -228,13 +229,18 @@ FunctionPtr resolve_date_part(const Call& call) {
 FunctionPtr make_shortcut(const Shortcut& shortcut, const Type& type) {
   const Type whole = TypeId::kBigInt, exact = field_type(shortcut.field, type);
   const int gained = shortcut.digits - exact.scale();
+  const Type result = gained == 0 ? whole : exact;
+  const bool is_epoch = shortcut.field == kEpoch;
   const FunctionPtr field =
-      make_any_field(shortcut.field, type, gained == 0 ? whole : exact, session_zone());
+      is_epoch && type.id() == TypeId::kInterval
+          ? make_part({type}, result, {{kLoop<IntervalLength, Int128(Interval)>}})
+          : make_any_field(shortcut.field, type, result, session_zone());
   if (!field || gained == 0) return field;
-  return compose(make_part({exact}, whole,
-                           gained > 0 ? scale_up_kernel(power_of_ten(gained))
-                                      : rounding_kernel<DivideTowardsZero>(power_of_ten(-gained))),
-                 {field});
+  const Int128 factor = power_of_ten(std::abs(gained));
+  Kernel rescale = gained > 0                       ? scale_up_kernel(factor)
+                   : is_epoch && is_timestamp(type) ? rounding_kernel<DivideToNearest>(factor)
+                                                    : rounding_kernel<DivideTowardsZero>(factor);
+  return compose(make_part({exact}, whole, std::move(rescale)), {field});
 }
 
 /// From a number that counts from 1 to its name. The result has a dictionary, so that grouping and

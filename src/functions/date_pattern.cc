@@ -1,6 +1,7 @@
 #include "functions/date_pattern.h"
 
 #include "base/names.h"
+#include "functions/text_reader.h"
 #include "kernel/utf8.h"
 
 namespace swathe {
@@ -177,6 +178,25 @@ class Compiler {
   std::vector<Piece>& pieces_;
 };
 
+std::optional<FixedLayout> layout_of(std::span<const Piece> pieces) {
+  constexpr Part kPairs[] = {kMonth, kDay, kHour, kMinute, kSecond};
+  FixedLayout layout;
+  for (const Piece& piece : pieces) {
+    if (piece.part == kText && !TextReader::is_digit(piece.text[0])) {
+      layout.text += piece.text;
+      continue;
+    }
+    const size_t pair = std::ranges::find(kPairs, piece.part) - kPairs;
+    const bool is_year = piece.part == kSignedYear || (piece.part == kYear && piece.width == 4);
+    if ((!is_year && pair == std::size(kPairs)) || !piece.padded || piece.ordinal)
+      return std::nullopt;
+    size_t& place = is_year ? layout.year : layout.month_to_second[pair];
+    if (std::exchange(place, layout.text.size()) != FixedLayout::kMissing) return std::nullopt;
+    layout.text.append(piece.width, '0');
+  }
+  return layout;
+}
+
 }  // namespace
 
 std::optional<DatePattern> DatePattern::compile(std::string_view text, Dialect dialect) {
@@ -193,6 +213,7 @@ std::optional<DatePattern> DatePattern::compile(std::string_view text, Dialect d
                        : piece.part == kZoneName ? Zone::kLongestName
                                                  : kLongestNumber;
   }
+  pattern.layout = layout_of(pattern.pieces);
   return pattern;
 }
 

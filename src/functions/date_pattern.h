@@ -79,6 +79,18 @@ struct Piece {
 inline constexpr std::string_view kRomanMonths[] = {"I",   "II",   "III", "IV", "V",  "VI",
                                                     "VII", "VIII", "IX",  "X",  "XI", "XII"};
 
+/// Where the numbers stand in a pattern such as `YYYY-MM-DD HH24:MI`, whose text always has the
+/// same length. Most patterns are of this kind, and need no walk through their pieces.
+struct FixedLayout {
+  static constexpr size_t kMissing = SIZE_MAX;
+
+  /// With zeros for digits.
+  std::string text;
+  /// The year has four digits, and the others two.
+  size_t year = kMissing;
+  std::array<size_t, 5> month_to_second = {kMissing, kMissing, kMissing, kMissing, kMissing};
+};
+
 struct DatePattern {
   enum class Dialect : uint8_t { kPostgres, kC };
 
@@ -90,6 +102,7 @@ struct DatePattern {
 
   Dialect dialect;
   std::vector<Piece> pieces;
+  std::optional<FixedLayout> layout;
   /// The zone of what is written, or of what is read and names none. Null for local time.
   ZonePtr zone;
   /// The most bytes that writing can take.

@@ -3,6 +3,7 @@
 
 #include "functions/arithmetic.h"
 #include "kernel/zoned.h"
+#include "vector/reshape.h"
 
 namespace swathe {
 namespace {
@@ -55,6 +56,54 @@ Kernel date_difference_kernel() {
   return kernel;
 }
 
+/// Moves microsecond timestamps without a zone. Where the interval is a constant and the timestamps
+/// are of our own era, which is nearly always, it does so with SIMD loops.
+class QuickShift final : public ForwardingFunction {
+ public:
+  QuickShift(const FunctionPtr& general, int sign)
+      : ForwardingFunction(general->signature(), general), sign_(sign) {
+    const Type& type = signature().result;
+    const auto by_31_days = [](std::span<const Bounds> in) {
+      const Int128 reach = 31 * kMicrosPerDay * std::max(in[1].range.max, -in[1].range.min);
+      return Outcome{{in[0].range.min - reach, in[0].range.max + reach}};
+    };
+    add_months_ =
+        make_part({type, TypeId::kInteger}, type,
+                  {{kSimdLoop<ShiftNearByMonths, int64_t(int64_t, int32_t)>}, by_31_days});
+    add_ticks_ = make_part({type, TypeId::kBigInt}, type, plus_kernel());
+  }
+
+  Vector apply(std::span<const Vector> arguments, uint32_t size,
+               std::vector<RowFault>& faults) const override {
+    Vector x = arguments[0];
+    if (x.is_flat() && !kNear.contains(x.range())) x.set_range(measure_range(x));
+    if (!kNear.contains(x.range()) || !is_modest_constant(arguments[1]))
+      return ForwardingFunction::apply(arguments, size, faults);
+    const auto [months, days, micros] = *arguments[1].data<Interval>();
+    const auto add = [&](const FunctionPtr& step, int64_t amount) {
+      if (amount == 0) return;
+      x = step->apply(std::array{x, Vector::constant(Value::bigint(sign_ * amount), size)}, size,
+                      faults);
+    };
+    add(add_months_, months);
+    add(add_ticks_, days * kMicrosPerDay + micros);
+    return x;
+  }
+
+ private:
+  static constexpr Range kNear{kMin<int16_t> * kMicrosPerDay, kMax<int16_t>* kMicrosPerDay};
+
+  static bool is_modest_constant(const Vector& interval) {
+    if (!interval.is_constant() || interval.is_null(0)) return false;
+    const Interval by = *interval.data<Interval>();
+    return std::abs(int64_t{by.months}) <= ShiftNearByMonths::kMostMonths &&
+           kNear.contains(by.micros) && Range::of<int16_t>().contains(by.days);
+  }
+
+  int sign_;
+  FunctionPtr add_months_, add_ticks_;
+};
+
 /// Only where the session's zone makes a difference.
 template <int kSign>
 FunctionPtr resolve_shift_in_zone(const Call& call) {
@@ -99,10 +148,17 @@ constexpr Loop kDifferenceLoop = kLoop<Op, Interval(int64_t, int64_t, int64_t)>;
 void add_timestamp_arithmetic(Registry& registry, const Type& type) {
   const Type interval = TypeId::kInterval;
   const std::vector<Int128> rate = {ticks_per_second(type)};
-  add_commutative(registry, TimestampPlusInterval::kInfo, type, interval, type,
-                  {{kShiftLoop<TimestampPlusInterval>}, shift_rule(type, 1), rate}, kTextCost);
-  registry.add(TimestampMinusInterval::kInfo, {type, interval}, type,
-               {{kShiftLoop<TimestampMinusInterval>}, shift_rule(type, -1), rate}, kTextCost);
+  const auto add_shift = [&](const FunctionInfo& info, const Loop& loop, int sign) {
+    const FunctionPtr general =
+        named(info.name,
+              make_part({type, interval}, type, {{loop}, shift_rule(type, sign), rate}, kTextCost));
+    registry.add(info,
+                 type.scale() == 6 ? std::make_shared<const QuickShift>(general, sign) : general);
+  };
+  add_shift(TimestampPlusInterval::kInfo, kShiftLoop<TimestampPlusInterval>, 1);
+  add_shift(TimestampMinusInterval::kInfo, kShiftLoop<TimestampMinusInterval>, -1);
+  registry.add(TimestampPlusInterval::kInfo, {interval, type}, type,
+               {{kShiftLoop<TimestampPlusInterval>}, shift_rule(type, 1), rate, true}, kTextCost);
   const auto of_finite = [valid = valid_range(type)](std::span<const Bounds> in) {
     return Outcome{{}, !valid.contains(in[0].range.unite(in[1].range))};
   };

@@ -58,6 +58,8 @@ class IntervalSum {
 
   /// The rest of `hours:minutes[:seconds]` or `minutes:seconds.fraction`, after the first colon.
   bool add_clock(const Amount& first, TextReader& reader, bool prefers_minutes) {
+    // A clock stands for all the short units.
+    if (!add({}, kMillisecond) || !add({}, kMicrosecond)) return false;
     const std::optional<Amount> second = read_subordinate(first, reader, 60);
     if (!second) return false;
     if (second->fraction != 0 || (prefers_minutes && reader.peek() != ':')) {

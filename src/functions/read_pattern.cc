@@ -344,7 +344,7 @@ Fault date_of(const Found& found, bool is_c, int32_t& out) {
   return MakeDate::apply(year - (year <= 0), found.at_least_first(kMonth), day, out);
 }
 
-Fault time_of(const Found& found, int64_t& micros) {
+Fault time_of(const Found& found, bool is_c, int64_t& micros) {
   const auto part_or = [&](Part part, int64_t other) {
     return found[part] != 0 ? found[part] : other;
   };
@@ -354,13 +354,34 @@ Fault time_of(const Found& found, int64_t& micros) {
                 second = part_or(kSecond, seconds % 60);
   if (found.is_12_hours) {
     if (hour < 1 || hour > 12) return kMismatch;
-    hour %= 12;
+    if (found.has(kMeridiem) || !is_c) hour %= 12;
   }
   if (found[kMeridiem] == 2 && hour < 12) hour += 12;
   micros = ((hour * 60 + minute) * 60 + second) * kMicrosPerSecond + fraction;
   return fault_if(std::min({hour, minute, second, found[kFraction]}) < 0 || hour > 23 ||
                       minute > 59 || second > 59 || found[kFraction] >= 1000 * kMicrosPerSecond,
                   kOutOfRange);
+}
+
+/// True if the text is a valid date and time, laid out exactly so.
+bool read_layout(std::string_view text, const FixedLayout& layout, int32_t& days, int64_t& micros) {
+  if (text.size() != layout.text.size() || layout.year == FixedLayout::kMissing) return false;
+  bool fits = true;
+  for (size_t i = 0; i < text.size(); ++i)
+    fits &= uint8_t(text[i] - layout.text[i]) <= (layout.text[i] == '0' ? 9 : 0);
+  const auto pair_at = [&](size_t place) {
+    return (text[place] - '0') * 10 + (text[place + 1] - '0');
+  };
+  std::array numbers = {1, 1, 0, 0, 0};
+  for (size_t i = 0; i < numbers.size(); ++i) {
+    if (const size_t place = layout.month_to_second[i]; place != FixedLayout::kMissing)
+      numbers[i] = pair_at(place);
+  }
+  const auto [month, day, hour, minute, second] = numbers;
+  const int year = pair_at(layout.year) * 100 + pair_at(layout.year + 2);
+  micros = ((hour * 60 + minute) * 60 + second) * kMicrosPerSecond;
+  return fits && hour < 24 && minute < 60 && second < 60 &&
+         MakeDate::apply(year, month, day, days) == Fault::kNone;
 }
 
 struct ReadByPattern {
@@ -392,10 +413,12 @@ struct ReadByPattern {
  private:
   [[gnu::flatten]] static Fault read(const String& text, const DatePattern& pattern, Found& found,
                                      int32_t& days, int64_t& micros) {
+    if (pattern.layout && read_layout(view_of(text), *pattern.layout, days, micros))
+      return Fault::kNone;
+    const bool is_c = pattern.dialect == DatePattern::Dialect::kC;
     Fault fault = Reader(view_of(text), pattern, found).read();
-    if (fault == Fault::kNone) fault = time_of(found, micros);
-    if (fault == Fault::kNone)
-      fault = date_of(found, pattern.dialect == DatePattern::Dialect::kC, days);
+    if (fault == Fault::kNone) fault = time_of(found, is_c, micros);
+    if (fault == Fault::kNone) fault = date_of(found, is_c, days);
     const int64_t hours = found[kOffsetHours], minutes = found[kOffsetMinutes];
     if (fault != Fault::kNone) return fault;
     return fault_if(hours < 0 || hours > 15 || minutes < 0 || minutes > 59,

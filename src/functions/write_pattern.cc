@@ -109,14 +109,15 @@ class Writer {
   }
 
   /// In digits. For some parts, a sign takes the place of one.
-  static int width_of(const Piece& piece, int64_t number) {
+  int width_of(const Piece& piece, int64_t number) const {
     const Part part = piece.part;
     if (part == kSecondOfDay || (!piece.padded && part != kFraction && part != kOffsetMinutes))
       return 1;
     if (number >= 0) return piece.width;
     if (part == kSignedYear) return 1;
-    return piece.width - (part == kDay || part == kDayOfYear || part == kIsoYear ||
-                          part == kWeekOfYear || part == kFraction);
+    return piece.width - (part == kDay || part == kDayOfYear ||
+                          (part == kIsoYear && x_.date.year >= 0) || part == kWeekOfYear ||
+                          part == kFraction);
   }
 
   void write_signed(int64_t number, int width) {
@@ -191,6 +192,20 @@ class Writer {
   char* out_;
 };
 
+/// For a year of four digits.
+char* fill_layout(const Parts& x, const FixedLayout& layout, char* text) {
+  const auto seconds = static_cast<uint32_t>(x.seconds);
+  const uint32_t pairs[] = {uint32_t(x.date.month), uint32_t(x.date.day), seconds / 3600,
+                            seconds / 60 % 60, seconds % 60};
+  char* const end = std::ranges::copy(layout.text, text).out;
+  if (layout.year != FixedLayout::kMissing) write_digits(text + layout.year, x.date.year, 4);
+  for (size_t i = 0; i < std::size(pairs); ++i) {
+    if (const size_t place = layout.month_to_second[i]; place != FixedLayout::kMissing)
+      write_digits(text + place, pairs[i], 2);
+  }
+  return end;
+}
+
 /// Inlining everything keeps the writer in registers, where the bytes that it stores cannot alias
 /// it.
 [[gnu::flatten]] String write_parts(const Parts& parts, const DatePattern& pattern,
@@ -200,7 +215,11 @@ class Writer {
   if (pattern.longest > sizeof usual)
     larger = std::make_unique_for_overwrite<char[]>(pattern.longest);
   char* const text = larger ? larger.get() : usual;
-  return arena.copy({text, Writer(parts, pattern.dialect, text).write(pattern.pieces)});
+  const bool fits_layout =
+      pattern.layout && !parts.is_interval && parts.date.year >= 1 && parts.date.year <= 9999;
+  return arena.copy({text, fits_layout
+                               ? fill_layout(parts, *pattern.layout, text)
+                               : Writer(parts, pattern.dialect, text).write(pattern.pieces)});
 }
 
 struct WriteByPattern {

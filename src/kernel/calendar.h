@@ -79,11 +79,17 @@ SWATHE_KERNEL uint32_t days_since_march(int32_t month) {
   return (979 * uint32_t(month + 12 * (month <= 2)) - 2919) / 32;
 }
 
+/// The inverse of civil_from_shifted().
+template <class Unsigned>
+SWATHE_KERNEL Unsigned days_from_shifted(Unsigned year, int32_t month, int32_t day,
+                                         Unsigned shift) {
+  const Unsigned years = year - (month <= 2) + 400 * shift, centuries = years / 100;
+  return years * 1461 / 4 - centuries + centuries / 4 + days_since_march(month) + day - 719'469 -
+         146'097 * shift;
+}
+
 SWATHE_KERNEL int64_t days_from_civil(int64_t year, int32_t month, int32_t day) {
-  constexpr uint64_t kCycles = 1 << 24;
-  const uint64_t years = year - (month <= 2) + 400 * kCycles, centuries = years / 100;
-  return int64_t(years * 1461 / 4 - centuries + centuries / 4 + days_since_march(month) + day -
-                 719'469 - 146'097 * kCycles);
+  return int64_t(days_from_shifted<uint64_t>(year, month, day, 1 << 24));
 }
 
 template <SignedInteger Year>
@@ -91,7 +97,8 @@ SWATHE_KERNEL bool is_leap_year(Year year) {
   return (year & (year % 25 == 0 ? 15 : 3)) == 0;
 }
 
-SWATHE_KERNEL int32_t days_in_month(int64_t year, int32_t month) {
+template <SignedInteger Year>
+SWATHE_KERNEL int32_t days_in_month(Year year, int32_t month) {
   return 30 + ((month + month / 8) & 1) - (month == 2) * (2 - is_leap_year(year));
 }
 

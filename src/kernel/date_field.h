@@ -151,6 +151,10 @@ struct ExtractFromInterval {
   }
 };
 
+struct IntervalLength {
+  SWATHE_KERNEL static void apply(const Interval& x, Int128& out) { out = x.length(); }
+};
+
 /// The length of an hour or a shorter unit.
 SWATHE_KERNEL int64_t ticks_in(DateField field, int64_t per_second) {
   switch (field) {

@@ -275,6 +275,21 @@ struct NearTimestampToDate {
   }
 };
 
+/// Moves the same timestamps by months, in 32-bit SIMD lanes.
+struct ShiftNearByMonths {
+  static constexpr int32_t kMostMonths = 12'000;
+
+  SWATHE_KERNEL static void apply(int64_t x, int32_t by, int64_t& out) {
+    int16_t days;
+    NearTimestampToDate::apply(x, kMicrosPerSecond, days);
+    const CivilDate date = civil_from_days(days);
+    const uint32_t months = date.year * 12 + date.month - 1 + by;
+    const auto year = int32_t(months / 12), month = int32_t(months % 12 + 1);
+    const int32_t day = lesser(date.day, days_in_month(year, month));
+    out = x + (int32_t(days_from_shifted<uint32_t>(year, month, day, 0)) - days) * kMicrosPerDay;
+  }
+};
+
 struct TimestampToTime {
   SWATHE_KERNEL static void apply(int64_t x, int64_t per_second, int64_t to_rate, int64_t& out) {
     out = split_timestamp(x, per_second).ticks * (to_rate / kMicrosPerSecond) /
