@@ -71,7 +71,7 @@ def test_as_of(engines, kind, comparison, key):
 @pytest.mark.parametrize("kind", ["INNER", "LEFT", "FULL", "SEMI", "ANTI"])
 @pytest.mark.parametrize("step", [1, 3])
 def test_merge(con, kind, step):
-    """The probe side is out of order here and there, which no sample shows."""
+    """The probe side is out of order here and there."""
     ids = "SELECT x AS id, {} * 1000003 AS k FROM range(300000) s(x)"
     left = ids.format("CASE WHEN x = 7 THEN NULL WHEN x = 200001 THEN 10 ELSE x // 2 END")
     peer = load(con, "tables", None)

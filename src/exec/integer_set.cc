@@ -57,6 +57,30 @@ SWATHE_KERNEL BitsInWord bloom_bits(uint64_t key, int shift) {
                              uint64_t{1} << (rest >> 12 & 63)};
 }
 
+/// True if each of one or more integers is one more than the last, as a table's own key often is.
+template <class T>
+bool counts_up(const T* slots, size_t size) {
+  if (Int128{slots[size - 1]} - slots[0] + 1 != size) return false;
+  return vectorized([=] {
+    uint8_t all = 1;
+    for (size_t i = 1; i < size; ++i) all &= slots[i - 1] < slots[i];
+    return all != 0;
+  });
+}
+
+/// Clears the mask where the bits from `first` on are clear, which for a sparse set is most words.
+void keep_set_bits(const uint64_t* words, uint64_t first, std::span<uint8_t> mask) {
+  for (size_t i = 0, count = 0; i < mask.size(); i += count) {
+    const uint64_t bit = first + i, word = words[bit / 64] >> bit % 64;
+    count = std::min<size_t>(64 - bit % 64, mask.size() - i);
+    if (word == 0) {
+      std::memset(&mask[i], 0, count);
+    } else {
+      for (size_t j = 0; j < count; ++j) mask[i + j] &= word >> j;
+    }
+  }
+}
+
 Range shifted(const Range& range, Int128 by) { return {range.min + by, range.max + by}; }
 
 }  // namespace
@@ -102,6 +126,12 @@ bool KeyBitmap::may_overlap(const Range& other) const {
 
 void KeyBitmap::keep_members(const Vector& offsets, int64_t base, uint8_t* mask) const {
   dispatch_word(offsets.physical(), [&]<class T>() {
+    if (offsets.size() == 0) return;
+    const Int128 first = Int128{offsets.data<T>()[0]} + base;
+    if (range().contains({first, first + offsets.size() - 1}) &&
+        counts_up(offsets.data<T>(), offsets.size())) {
+      return keep_set_bits(words_.data(), first - range().min, {mask, offsets.size()});
+    }
     // The bit after the range is clear, and stands for everything outside.
     vectorized([mask, slots = offsets.data<T>(), size = size_t{offsets.size()},
                 words = words_.data(), shift = static_cast<uint64_t>(base - range().min),

@@ -1,11 +1,9 @@
 find_package(FastFloat REQUIRED)
 pkg_check_modules(utf8proc REQUIRED IMPORTED_TARGET GLOBAL libutf8proc)
 pkg_check_modules(re2 REQUIRED IMPORTED_TARGET GLOBAL re2)
-find_package(simdjson REQUIRED)
 
 swathe_layer(functions USES vector
-             LIBRARIES FastFloat::fast_float PkgConfig::hwy PkgConfig::utf8proc PkgConfig::re2
-                       simdjson::simdjson)
+             LIBRARIES FastFloat::fast_float PkgConfig::hwy PkgConfig::utf8proc PkgConfig::re2)
 # Kernels report faults themselves, and errno would keep sqrt from being one instruction.
 target_compile_options(swathe_functions PRIVATE -fno-math-errno)
 

@@ -139,9 +139,7 @@ class JoinBuilder {
     const auto [pipeline, key_positions] = open(join_.right, &JoinKey::right, sideways);
     JoinTable::Usage usage{
         .with_rows = needs_build_rows(join_.kind, !join_.conditions.empty() || join_.test),
-        .probes_ascend = [&] {
-          return seems_ascending(*join_.left, *join_.keys[0].left, context_);
-        }};
+        .probes_ascend = [&] { return seems_ascending(*join_.left, *join_.keys[0].left); }};
     for (const JoinKey& key : join_.keys) usage.nulls_equal.push_back(key.nulls_equal);
     plan_->table = std::make_unique<JoinTable>(pipeline, key_positions, usage, context_);
     if (plan_->key_is_test && plan_->table->size() != 0) {
