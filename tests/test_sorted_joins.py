@@ -78,7 +78,8 @@ def test_merge(con, kind, step):
     for engine in con, peer:
         engine.execute(f"CREATE TABLE l AS {left}")
         engine.execute(f"CREATE TABLE r AS {ids.format(f'(x // {step} * 5)')} WHERE x < 100000")
-    sql = f"SELECT count(*) AS n, sum(l.id) AS s FROM l {kind} JOIN r ON l.k = r.k"
+    total = "l.id" if kind in {"SEMI", "ANTI"} else "l.id + r.id"
+    sql = f"SELECT count(*) AS n, sum({total}) AS s FROM l {kind} JOIN r ON l.k = r.k"
     assert_same_rows(con, peer, sql)
     assert "merge join" in profile(con, sql)
 

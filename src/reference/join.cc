@@ -110,10 +110,10 @@ class AsOfOperator final : public OperatorFor<AsOfJoin> {
       doubt = either(doubt, match.poison);
       if (match.value.is_true() && (!nearest || is_nearer(right, *nearest))) nearest = &right;
     }
-    left->doubt = either(left->doubt, doubt);
-    if (nearest || node_.outer || doubt) {
-      emit(joined(*left, nearest ? *nearest : nulls_for(*node_.right)));
-    }
+    Row right = nearest ? *nearest : nulls_for(*node_.right);
+    if (doubt) std::ranges::fill(right.cells, Cell{.poison = doubt});
+    if (!nearest && !node_.outer) right.doubt = doubt;
+    if (nearest || node_.outer || doubt) emit(joined(*left, right));
     return true;
   }
 

@@ -52,6 +52,15 @@ constexpr Check kChecks[] = {
     {"Distinct", "SELECT count(DISTINCT sparse) FROM fact", kKeys},
     {"Sort", "SELECT k FROM fact ORDER BY color, name OFFSET 1599999", kKeys - 1},
     {"Top", "SELECT i FROM fact ORDER BY name DESC, i DESC LIMIT 1 OFFSET 500", kRows - 126},
+    {"Windows",
+     "SELECT count(*) FROM (SELECT i, rank() OVER w AS r, max(i) OVER (w ROWS 99 PRECEDING) AS m, "
+     "sum(i::DOUBLE) OVER (w ROWS 1 PRECEDING) AS s, median(i) OVER (w ROWS 2 PRECEDING) AS middle "
+     "FROM fact WINDOW w AS (PARTITION BY i % 2 ORDER BY i)) "
+     "WHERE r = i / 2 + 1 AND m = i AND s = 2 * i - 2 AND middle = i - 2",
+     kRows - 4},
+    {"Rollup", "SELECT count(*) FROM (SELECT max(i) FROM fact GROUP BY ROLLUP (color, k))",
+     kKeys + 11},
+    {"Lists", "SELECT sum(len(l))::BIGINT FROM (SELECT list(i) AS l FROM fact GROUP BY k)", kRows},
     {"LimitWithinGroups",
      "SELECT count(*) FROM half h WHERE "
      "(SELECT i FROM fact f WHERE f.k = h.k ORDER BY i LIMIT 1 OFFSET 1) = h.k + 400000",
