@@ -62,17 +62,11 @@ PlanPtr split_distinct(Context& context, const PlanPtr& plan) {
   };
   if (argument->type.is_nested() || !std::ranges::all_of(aggregate->calls, fits)) return nullptr;
 
-  std::vector<NamedExpr> inner_keys;
-  std::vector<NamedExpr> outer_keys;
-  for (const NamedExpr& key : aggregate->keys) {
-    inner_keys.push_back({context.new_column_like(key.column), key.expr});
-    outer_keys.push_back({key.column, make_column(inner_keys.back().column)});
-  }
+  TwoPhaseCalls calls(context);
+  auto [inner_keys, outer_keys] = calls.split(aggregate->keys);
   const Column value =
       context.new_column(argument->type, is_column(argument) ? argument->name : "");
   inner_keys.push_back({value, argument});
-
-  TwoPhaseCalls calls(context);
   for (const AggregateCall& call : aggregate->calls) {
     if (needs_distinct(call)) {
       calls.add_final(

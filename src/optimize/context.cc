@@ -22,13 +22,22 @@ bool Context::can_share(const Plan& plan) {
          (is_repeatable(plan) && !has_more_nodes(plan, kMaxNodesOfStep));
 }
 
+PlanPtr Context::share_invariants(const PlanPtr& plan, bool (*stay)(const Plan&)) {
+  if (!reads_working_table(*plan) && !any_node(*plan, is_volatile)) {
+    return stay(*plan) ? plan : share(plan);
+  }
+  return map_inputs(plan, [&](const PlanPtr& input) { return share_invariants(input, stay); });
+}
+
 PlanPtr Context::share(const PlanPtr& plan) {
-  if (!can_share(*plan)) {
+  if (plan->as<SharedScan>()) return plan;
+  if (reads_working_table(*plan)) {
+    const PlanPtr steady = share_invariants(plan, is_repeatable);
+    if (can_share(*steady)) return steady;
     throw SqlError(ErrorCode::kNotSupported, {},
                    "in the recursive part of a query, this subquery cannot follow a LIMIT, a "
                    "volatile function or many other subqueries");
   }
-  if (plan->as<SharedScan>() || reads_working_table(*plan)) return plan;
   SharedScan scan{static_cast<uint32_t>(query.shared.size()), plan->columns()};
   for (const Column& column : plan->columns()) scan.from.push_back(column.id);
   query.shared.push_back(plan);

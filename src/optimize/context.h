@@ -19,9 +19,12 @@ struct Context {
 
   /// Moves a plan to Query::shared, and returns a scan of it with the same columns. One that reads
   /// a working table differs in each round, and is returned as it is. Either way, copies of the
-  /// result give the same rows. Throws unless `can_share`.
+  /// result give the same rows. May throw unless `can_share`.
   PlanPtr share(const PlanPtr& plan);
   static bool can_share(const Plan& plan);
+  /// Shares the largest parts of a recursion's step that are the same in every round, other than
+  /// those that may `stay`.
+  PlanPtr share_invariants(const PlanPtr& plan, bool (*stay)(const Plan&));
   /// `plan`, or a scan of it if running a copy would be wrong or make the query too large.
   PlanPtr copyable(const PlanPtr& plan);
   /// The same plan under new ids, with its columns in the same order.

@@ -41,6 +41,17 @@ PlanPtr group_at(const PlanPtr& plan, const Place& place, std::vector<AggregateC
       plan, [&](const PlanPtr& node) { return node == place.plan ? grouped : nullptr; });
 }
 
+PlanPtr with_projects_merged(Context& context, const PlanPtr& plan) {
+  return transform_plan(plan, [&](const PlanPtr& node) { return merge_projects(context, node); });
+}
+
+bool can_start_early(const std::vector<AggregateCall>& calls, const Plan& input,
+                     const Facts& facts) {
+  return std::ranges::all_of(calls, [&](const AggregateCall& call) {
+    return TwoPhaseCalls::can_split(call, input, facts) && !facts.can_fail(call, input);
+  });
+}
+
 class PlaceFinder {
  public:
   PlaceFinder(Context& context, const PlanPtr& plan)
@@ -124,11 +135,7 @@ class PlaceFinder {
       keys.push_back(make_column(column));
       key_width += width_of(column.type);
     }
-    const auto is_safe = [&](const AggregateCall& call) {
-      return TwoPhaseCalls::can_split(call, *place.plan, facts_) &&
-             !facts_.can_fail(call, *place.plan);
-    };
-    if (keys.empty() || !std::ranges::all_of(aggregate_.calls, is_safe)) return;
+    if (keys.empty() || !can_start_early(aggregate_.calls, *place.plan, facts_)) return;
 
     // Sideways filters keep most rows that the joins would drop from being read at all.
     const double joined_rows = estimator_.rows(aggregate_.input);
@@ -137,7 +144,9 @@ class PlaceFinder {
     const double merged_share = leaves_nothing_to_merge(place) ? 0 : ratio;
     const double saved = (1 - ratio) * live_rows * place.join_cost +
                          (1 - merged_share) * joined_rows * (group_cost_ + call_cost);
-    const double spent = live_rows * grouping_cost(live_rows * ratio, key_width);
+    // Below an aggregate, they do not enter a union.
+    const double grouped_rows = any_node(*place.plan, is_a<UnionAll>) ? rows : live_rows;
+    const double spent = grouped_rows * grouping_cost(grouped_rows * ratio, key_width);
     if (const double gain = saved - kSafetyMargin * spent; gain > best_gain_) {
       best_gain_ = gain;
       best_ = place;
@@ -152,16 +161,40 @@ class PlaceFinder {
   double best_gain_ = 0;
 };
 
+/// Starts the aggregate in each input of a union, if it can then go below a join in one of them.
+PlanPtr aggregate_each_input(Context& context, const Plan& plan) {
+  const auto [input, keys, calls] = *as_grouping(plan);
+  if (!can_start_early(calls, *input, context.facts)) return nullptr;
+  TwoPhaseCalls phases(context);
+  for (const AggregateCall& call : calls) phases.split(call, *input);
+  auto [first_keys, second_keys] = phases.split(keys);
+
+  UnionAll all = *input->as<UnionAll>();
+  bool pays = false;
+  for (PlanPtr& part : all.inputs) {
+    std::vector<NamedExpr> renamed = pass_through(part->columns());
+    for (size_t i = 0; i < renamed.size(); ++i) renamed[i].column = input->columns()[i];
+    const PlanPtr grouped =
+        make_plan<Aggregate>(make_plan<Project>(part, renamed), first_keys, phases.partial());
+    all.columns = grouped->columns();
+    part = with_projects_merged(context, context.copy(grouped));
+    if (PlanPtr eager = aggregate_eagerly(context, part)) {
+      part = std::move(eager);
+      pays = true;
+    }
+  }
+  if (!pays) return nullptr;
+  const PlanPtr partial = make_plan<UnionAll>(std::move(all));
+  context.facts.learn(*partial);
+  return phases.finish(plan, partial, std::move(second_keys));
+}
+
 }  // namespace
 
 PlanPtr aggregate_eagerly(Context& context, const PlanPtr& plan) {
   const std::optional<Grouping> aggregate = as_grouping(*plan);
-  const auto is_join = [](const Plan& node) { return node.as<Join>() != nullptr; };
-  const auto is_deterministic_expr = [](const ExprPtr& expr) { return is_deterministic(*expr); };
-  if (!aggregate || !any_node(*aggregate->input, is_join) ||
-      !std::ranges::all_of(exprs_of(*plan), is_deterministic_expr)) {
-    return nullptr;
-  }
+  if (!aggregate || !any_node(*aggregate->input, is_a<Join>) || is_volatile(*plan)) return nullptr;
+  if (aggregate->input->as<UnionAll>()) return aggregate_each_input(context, *plan);
   const Place place = PlaceFinder(context, plan).best();
   if (!place.plan) return nullptr;
 
@@ -171,8 +204,7 @@ PlanPtr aggregate_eagerly(Context& context, const PlanPtr& plan) {
   context.facts.learn(*input);
   // The groups are fewer than the rows were, which may change the best order.
   const PlanPtr ordered = order_joins(context, input);
-  return transform_plan(calls.finish(*plan, ordered, aggregate->keys),
-                        [&](const PlanPtr& node) { return merge_projects(context, node); });
+  return with_projects_merged(context, calls.finish(*plan, ordered, aggregate->keys));
 }
 
 }  // namespace swathe

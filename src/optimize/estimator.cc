@@ -225,7 +225,7 @@ ColumnProfile Estimator::compute_profile(const PlanPtr& plan, const Column& colu
       if (find_column(*input, column.id)) result = profile(input, column.id);
     }
   }
-  result.from_scan &= plan->as<Aggregate>() != nullptr;
+  result.from_scan &= plan->as<Aggregate>() && !any_node(*plan, is_a<UnionAll>);
   return result;
 }
 

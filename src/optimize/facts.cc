@@ -263,6 +263,10 @@ bool can_be_null(const Expr& expr, const Plan& input) {
   return derive_facts(expr, columns).nullable;
 }
 
+bool is_volatile(const Plan& node) {
+  return !std::ranges::all_of(exprs_of(node), [](auto& e) { return is_deterministic(*e); });
+}
+
 bool is_repeatable(const Plan& plan) {
   return !any_node(plan, [](const Plan& node) {
     // Which rows a limit keeps, or which of several that tie, depends on timing.
@@ -277,7 +281,7 @@ bool is_repeatable(const Plan& plan) {
     if (const auto* window = node.as<Window>()) {
       return !std::ranges::all_of(window->calls, [](auto& call) { return is_repeatable(call); });
     }
-    return !std::ranges::all_of(exprs_of(node), [](auto& e) { return is_deterministic(*e); });
+    return is_volatile(node);
   });
 }
 

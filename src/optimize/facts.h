@@ -50,6 +50,8 @@ class Facts {
 /// False only if the expression has a value for every row of `input`.
 bool can_be_null(const Expr& expr, const Plan& input);
 
+/// True if this node alone calls the likes of random().
+bool is_volatile(const Plan& node);
 /// True if two runs of the plan give the same rows.
 bool is_repeatable(const Plan& plan);
 

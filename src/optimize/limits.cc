@@ -24,9 +24,8 @@ PlanPtr limited(const PlanPtr& input, uint64_t offset, uint64_t count) {
     return limited(inner->input, saturating_sum(inner->offset, offset), count);
   }
   const PlanMap first_rows = [&](const PlanPtr& below) { return limited(below, 0, end); };
-  const auto sorts = [](const Plan& node) { return node.as<Sort>() != nullptr; };
   // A union that only streams stops early anyway.
-  const bool enters = input->as<UnionAll>() && any_node(*input, sorts);
+  const bool enters = input->as<UnionAll>() && any_node(*input, is_a<Sort>);
   return make_plan<Limit>(enters ? map_inputs(input, first_rows) : input, offset, count);
 }
 

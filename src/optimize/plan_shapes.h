@@ -5,6 +5,11 @@
 
 namespace swathe {
 
+template <class Node>
+bool is_a(const Plan& plan) {
+  return plan.as<Node>() != nullptr;
+}
+
 inline bool passes_through(const NamedExpr& named) {
   return named.expr->kind == ExprKind::kColumn && named.expr->id == named.column.id;
 }

@@ -46,16 +46,6 @@ bool is_cheap(const Plan& plan) {
          });
 }
 
-PlanPtr with_invariants_shared(Context& context, const PlanPtr& plan) {
-  const auto is_volatile = [](const Plan& node) {
-    return !std::ranges::all_of(exprs_of(node), [](auto& e) { return is_deterministic(*e); });
-  };
-  if (!reads_working_table(*plan) && !any_node(*plan, is_volatile)) {
-    return is_cheap(*plan) ? plan : context.share(plan);
-  }
-  return map_inputs(plan, [&](auto& input) { return with_invariants_shared(context, input); });
-}
-
 /// Keeps the plans that are in `order`, in that order. Returns each one's new index by its old.
 std::vector<uint32_t> compact(std::vector<PlanPtr>& plans, const std::vector<PlanPtr*>& order) {
   std::vector<uint32_t> indices(plans.size());
@@ -138,7 +128,8 @@ bool inline_growing_joins(Context& context) {
 PlanPtr share_invariants(Context& context, const PlanPtr& plan) {
   const auto* recursion = plan->as<Recursion>();
   if (!recursion) return nullptr;
-  return with_inputs(plan, {recursion->start, with_invariants_shared(context, recursion->step)});
+  const PlanPtr step = context.share_invariants(recursion->step, is_cheap);
+  return with_inputs(plan, {recursion->start, step});
 }
 
 void drop_unused_plans(Query& query) {

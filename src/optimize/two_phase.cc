@@ -112,6 +112,17 @@ void TwoPhaseCalls::split(const AggregateCall& call, const Plan& input, bool pad
   results_[call.column.id] = result;
 }
 
+std::pair<std::vector<NamedExpr>, std::vector<NamedExpr>> TwoPhaseCalls::split(
+    const std::vector<NamedExpr>& keys) {
+  std::vector<NamedExpr> first;
+  std::vector<NamedExpr> second;
+  for (const NamedExpr& key : keys) {
+    first.push_back({context_.new_column_like(key.column), key.expr});
+    second.push_back({key.column, make_column(first.back().column)});
+  }
+  return {std::move(first), std::move(second)};
+}
+
 PlanPtr TwoPhaseCalls::finish(const Plan& original, PlanPtr input,
                               std::vector<NamedExpr> keys) const {
   const PlanPtr merged = regrouped(original, std::move(input), std::move(keys), final_);

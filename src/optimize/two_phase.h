@@ -24,6 +24,9 @@ class TwoPhaseCalls {
   /// With `padded`, an outer join between the phases adds rows without partial results, each of
   /// which stands for one row of NULLs.
   void split(const AggregateCall& call, const Plan& input, bool padded = false);
+  /// The keys of the first phase, and those of the second.
+  std::pair<std::vector<NamedExpr>, std::vector<NamedExpr>> split(
+      const std::vector<NamedExpr>& keys);
   /// Adds a call that runs wholly in the second phase.
   void add_final(AggregateCall call) { final_.push_back(std::move(call)); }
 
