@@ -14,27 +14,43 @@ Vector tabulate(uint32_t size, ValueAt value_at) {
   vectorized([=, to = values.data()] {
     for (size_t i = 0; i < size; ++i) to[i] = value_at(i);
   });
-  return numbers_from(values);
+  return Vector::view(values);
+}
+
+/// The same for numbers from one to at most the number of rows.
+template <class ValueAt>
+Vector count_up(const SortedRows& rows, uint32_t size, ValueAt value_at) {
+  Vector counts = rows.size() <= INT32_MAX ? tabulate<int32_t>(size, value_at)
+                                           : tabulate<int64_t>(size, value_at);
+  counts.set_range({1, rows.size()});
+  return counts;
 }
 
 Vector row_numbers(const SortedRows& rows, Stretch stretch) {
+  const uint32_t second = stretch.first + 1;
+  if (const std::optional<Stretch> partition = rows.partitions().around(stretch)) {
+    return count_up(rows, stretch.size,
+                    [first = second - partition->first](uint32_t i) { return first + i; });
+  }
   const Spans partitions = rows.partitions().spans_at(stretch);
-  return tabulate<int64_t>(stretch.size, [first = stretch.first, begin = partitions.begin.data()](
-                                             size_t i) { return first + i - begin[i] + 1; });
+  return count_up(rows, stretch.size, [second, begin = partitions.begin.data()](size_t i) {
+    return uint32_t(second + i - begin[i]);
+  });
 }
 
 Vector dense_ranks(const SortedRows& rows, const Runs& peers, Stretch stretch) {
   const Runs& partitions = rows.partitions();
   const uint32_t partition_start = partitions.start_of(partitions.run_at(stretch.first));
   const Array<uint32_t> below = peers.runs_within_groups(stretch, partition_start);
-  return tabulate<int64_t>(stretch.size, [of = below.data()](size_t i) { return of[i] + 1; });
+  return count_up(rows, stretch.size, [of = below.data()](size_t i) { return of[i] + 1; });
 }
 
-Vector ranks(WindowFunction function, const Spans& partitions, const Spans& peers) {
+Vector ranks(WindowFunction function, const SortedRows& rows, const Spans& peers, Stretch stretch) {
+  const Spans partitions = rows.partitions().spans_at(stretch);
   const uint32_t *begin = partitions.begin.data(), *end = partitions.end.data();
   const uint32_t *peers_begin = peers.begin.data(), *peers_end = peers.end.data();
   if (function == WindowFunction::kRank) {
-    return tabulate<int64_t>(peers.size(), [=](size_t i) { return peers_begin[i] - begin[i] + 1; });
+    return count_up(rows, peers.size(), [=](size_t i) { return peers_begin[i] - begin[i] + 1; });
   }
   if (function == WindowFunction::kCumeDist) {
     return tabulate<double>(peers.size(), [=](size_t i) {
@@ -92,7 +108,7 @@ PreparedCall prepare_ranking(const WindowCall& call, SortedRows& rows, const Tas
   }
   return [&rows, &peers = rows.peers(tasks), function](Stretch stretch) {
     if (function == WindowFunction::kDenseRank) return dense_ranks(rows, peers, stretch);
-    return ranks(function, rows.partitions().spans_at(stretch), peers.spans_at(stretch));
+    return ranks(function, rows, peers.spans_at(stretch), stretch);
   };
 }
 

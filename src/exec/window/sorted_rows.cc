@@ -1,5 +1,7 @@
 #include "exec/window/sorted_rows.h"
 
+#include <utility>
+
 #include "base/simd.h"
 #include "exec/collect.h"
 #include "exec/running_totals.h"
@@ -65,6 +67,12 @@ uint32_t Runs::run_at(uint32_t place) const {
   return std::ranges::upper_bound(starts_, place) - starts_.begin() - 1;
 }
 
+std::optional<Stretch> Runs::around(Stretch stretch) const {
+  const uint32_t run = run_at(stretch.first);
+  if (starts_[run + 1] - stretch.first < stretch.size) return std::nullopt;
+  return Stretch{starts_[run], starts_[run + 1] - starts_[run]};
+}
+
 Array<uint32_t> Runs::runs_at(Stretch stretch) const {
   const Array<uint8_t> starts = at_least(&breaks_[stretch.first], stretch.size, level_);
   const Array<uint32_t> runs(stretch.size);
@@ -76,9 +84,9 @@ Spans Runs::spans_at(Stretch stretch) const {
   const Spans spans(stretch.size);
   uint32_t *begin = spans.begin.data(), *end = spans.end.data();
   const uint32_t* starts = starts_.data();
-  if (const uint32_t run = run_at(stretch.first); starts[run + 1] - stretch.first >= stretch.size) {
-    std::fill_n(begin, stretch.size, starts[run]);
-    std::fill_n(end, stretch.size, starts[run + 1]);
+  if (const std::optional<Stretch> run = around(stretch)) {
+    std::fill_n(begin, stretch.size, run->first);
+    std::fill_n(end, stretch.size, run->first + run->size);
     return spans;
   }
   for (const uint32_t run : runs_at(stretch)) {
@@ -120,7 +128,9 @@ const Runs& SortedRows::peers(const Tasks& tasks) {
 
 const Vector& SortedRows::whole(ColumnId column, const Tasks& tasks) {
   std::optional<Vector>& sorted = whole_[position_of(column)];
-  if (!sorted) sorted = gather(unsorted(column), sorted_.order, tasks);
+  if (!sorted) {
+    sorted = gather(std::exchange(rows_.columns[position_of(column)], {}), sorted_.order, tasks);
+  }
   return *sorted;
 }
 
@@ -144,7 +154,7 @@ size_t SortedRows::position_of(ColumnId column) const {
 }
 
 Vector gather(const Vector& vector, Rows rows, const Tasks& tasks) {
-  if (vector.is_constant() || vector.physical() >= Physical::kList) return gather(vector, rows);
+  if (vector.is_constant() || vector.physical() == Physical::kStruct) return gather(vector, rows);
   Vector result = vector.allocate_like(rows.size());
   const Array<uint8_t> valid(vector.validity() ? rows.size() : 0);
   const size_t width = width_of(vector.slot_physical());

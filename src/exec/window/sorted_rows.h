@@ -44,6 +44,8 @@ class Runs {
   uint32_t start_of(uint32_t run) const { return starts_[run]; }
   uint32_t run_at(uint32_t place) const;
 
+  /// The run that holds all of the stretch, if one does.
+  std::optional<Stretch> around(Stretch stretch) const;
   Array<uint32_t> runs_at(Stretch stretch) const;
   Spans spans_at(Stretch stretch) const;
   /// Counts from zero again at each kNewGroup. The stretch's first group starts at `group_start`.
@@ -68,15 +70,14 @@ class SortedRows {
   const Runs& partitions() const { return partitions_; }
   const Runs& peers(const Tasks& tasks);
 
-  /// In the input's order.
-  const Vector& unsorted(ColumnId column) const { return rows_.columns[position_of(column)]; }
-  /// In the window's order. Later reads of the column use it.
+  /// In the window's order. It takes the place of the column as it arrived.
   const Vector& whole(ColumnId column, const Tasks& tasks);
   Vector read(ColumnId column, Stretch stretch) const;
   Vector pick(ColumnId column, Rows places) const;
 
  private:
   size_t position_of(ColumnId column) const;
+  const Vector& unsorted(ColumnId column) const { return rows_.columns[position_of(column)]; }
 
   std::vector<Column> columns_;
   std::vector<SortKey> order_keys_;

@@ -1,5 +1,6 @@
 // The functions that give the value of another row. Each finds that row's place, and then the
 // values are gathered, whatever their type.
+#include "base/simd.h"
 #include "exec/window/calls.h"
 #include "exec/window/frames.h"
 #include "exec/window/subset.h"
@@ -54,6 +55,30 @@ Vector or_else(const Vector& values, const Array<uint8_t>& found, const Vector& 
   return gather(concatenate(both), rows);
 }
 
+/// A neighbour at one distance for all rows is a shifted stretch. None if that leaves the input.
+std::optional<Vector> shifted(const WindowCall& call, const SortedRows& rows, Stretch stretch,
+                              Int128 steps) {
+  const Int128 first = stretch.first + steps;
+  if (first < 0 || first + stretch.size > rows.size()) return std::nullopt;
+  const Stretch source{static_cast<uint32_t>(first), stretch.size};
+  const Vector values = rows.read(call.args[0], source);
+  const std::optional<Stretch> partition = rows.partitions().around(stretch);
+  if (partition && first >= partition->first &&
+      first + stretch.size <= partition->first + partition->size) {
+    return values;
+  }
+  const Spans partitions = rows.partitions().spans_at(stretch);
+  const Array<uint8_t> found(stretch.size);
+  vectorized(
+      [source, begin = partitions.begin.data(), end = partitions.end.data(), to = found.data()] {
+        for (size_t i = 0; i < source.size; ++i) {
+          const uint32_t place = source.first + i;
+          to[i] = (place >= begin[i]) & (place < end[i]);
+        }
+      });
+  return or_else(values, found, rows.read(call.args[2], stretch));
+}
+
 /// The candidate that has `skips[i]` others before it in each frame, or after it if `from_end`.
 Sources find_in_frames(const Subset& candidates, Frames frames, const Array<int64_t>& skips,
                        bool from_end) {
@@ -93,10 +118,15 @@ Array<int64_t> skips_to_nth(const Vector& n, Span span) {
 
 PreparedCall prepare_neighbour(const WindowCall& call, SortedRows& rows, const Tasks& tasks) {
   return [&rows, call, candidates = candidates_of(call, rows, tasks)](Stretch stretch) {
+    const int direction = call.function == WindowFunction::kLag ? -1 : 1;
+    if (const Vector distance = rows.read(call.args[1], stretch);
+        distance.is_constant() && !distance.is_null(0) && candidates.size() == rows.size()) {
+      if (auto values = shifted(call, rows, stretch, direction * distance.range().min))
+        return *values;
+    }
     const Vector distances = read_bigints(rows, call.args[1], stretch);
-    const Sources sources =
-        find_neighbours(candidates, rows.partitions().spans_at(stretch), stretch.first,
-                        distances.data<int64_t>(), call.function == WindowFunction::kLag ? -1 : 1);
+    const Sources sources = find_neighbours(candidates, rows.partitions().spans_at(stretch),
+                                            stretch.first, distances.data<int64_t>(), direction);
     const Vector values = or_else(rows.pick(call.args[0], sources.places), sources.found,
                                   rows.read(call.args[2], stretch));
     return null_where_clear(values, distances.validity_memory());
