@@ -109,6 +109,26 @@ def test_order(loaded: swathe.Connection, rows: pa.Table, order: str) -> None:
             np.testing.assert_array_equal(got["id"], expected[:limit], err_msg=source + tail)
 
 
+@pytest.mark.parametrize(
+    ("nested", "order"),
+    [
+        ("[small, wide]", "small, wide"),
+        ("[word, letters] DESC", "word DESC, letters DESC"),
+        ("ROW(flag, [path], real)", "flag, path, real"),
+    ],
+)
+def test_nested_order(loaded: swathe.Connection, rows: pa.Table, nested: str, order: str) -> None:
+    expected = expected_ids(rows, order)
+    for limit in (700, ROWS):
+        got = loaded.sql(f"SELECT id FROM stored ORDER BY {nested} LIMIT {limit}").arrow()
+        np.testing.assert_array_equal(got["id"], expected[:limit])
+
+
+def test_rows_that_are_in_order_but_for_the_last(con: swathe.Connection) -> None:
+    query = f"SELECT i FROM generate_series(1, {ROWS}) g(i) ORDER BY i / 7 * (i < {ROWS})::int"
+    assert con.sql(query).arrow()["i"][:8].to_pylist() == [1, 2, 3, 4, 5, 6, ROWS, 7]
+
+
 @pytest.mark.parametrize("limit", [1000, ROWS])
 def test_every_column_moves_with_its_row(
     loaded: swathe.Connection, rows: pa.Table, limit: int
