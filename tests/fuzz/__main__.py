@@ -47,6 +47,7 @@ def main() -> int:
                     print(problem, end="\n\n", flush=True)
             if time.monotonic() >= deadline:
                 break
+        worker.pool.shutdown()
     print(f"up to seed {seed}: {len(report.problems)} problems in {dict(report.counts)}")
     return bool(report.problems)
 

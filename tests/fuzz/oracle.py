@@ -11,7 +11,7 @@ from typing import NamedTuple
 import swathe
 
 from .data import SOURCES, load, random_table
-from .queries import TABLES, Case, expression_case, guard_case, join_case, query_case
+from .queries import TABLES, Case, expression_case, guard_case, join_case, query_case, window_case
 from .text import Sql, shrink
 
 Rows = list[tuple[object, ...]]
@@ -28,6 +28,7 @@ GENERATORS = {
     "queries": Generator(query_case, [0, 1, 4, 7, 7, 12, 12, 20]),
     "guards": Generator(guard_case, [0, 1, 2, 3, 4, 4, 7, 7, 12]),
     "joins": Generator(join_case, [5, 30, 30, 150]),
+    "windows": Generator(window_case, [0, 1, 5, 12, 12, 30, 30, 70]),
 }
 CASES_PER_SEED = 20
 RUNNING = "running.sql"
@@ -78,7 +79,7 @@ class Trial:
                 load(con, name, table, source, folder)
             return con
 
-        names = TABLES[:1] if generator == "expressions" else TABLES
+        names = TABLES[:1] if generator in ("expressions", "windows") else TABLES
         row_counts = GENERATORS[generator].row_counts
         tables = {name: random_table(rng, rng.choice(row_counts)) for name in names}
         self.reference = connect("arrow", engine="reference", threads=1)

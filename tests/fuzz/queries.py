@@ -1,23 +1,19 @@
 """Random queries whose results SQL defines fully, apart from the order of unsorted rows."""
 
 import random
+import re
 from itertools import count
 from typing import NamedTuple
 
+from .aggregates import aggregate_call
 from .data import COLUMNS
-from .expressions import COMPARISONS, KINDS, Expressions
+from .expressions import COMPARISONS, KINDS, SQL_TYPES, Expressions
 from .text import Sql, joined, sql
+from .windows import Windows
 
 TABLES = ["a", "b", "c"]
 JOINS = ["JOIN", "JOIN", "JOIN", "LEFT JOIN", "LEFT JOIN", "RIGHT JOIN", "FULL JOIN"]
 NOTHING = sql("optional", "")
-
-# Sums of floats are left out, because they depend on the order of the rows.
-AGGREGATES = {
-    "int": ["count({})", "count(DISTINCT {})", "min({})", "max({})", "CAST(sum({}) AS BIGINT)"],
-    "decimal": ["sum({})", "sum(DISTINCT {})", "min({})", "max({})"],
-    "bool": ["bool_and({})", "bool_or({})"],
-}
 
 
 class Case(NamedTuple):
@@ -53,6 +49,11 @@ def hazard_columns(alias: str) -> list[Sql]:
     return [sql(kind, text.replace("@", alias)) for kind in kinds for text in kinds[kind]]
 
 
+def unique_columns(columns: list[Sql]) -> list[Sql]:
+    """A table's id, and all the columns of anything else."""
+    return [column for column in columns if re.fullmatch(r"\w+\.(id|c\d)", str(column))]
+
+
 def expression_case(rng: random.Random) -> Case:
     """A scan of one table, which keeps its order."""
     columns = table_columns("a")
@@ -74,6 +75,13 @@ def join_case(rng: random.Random) -> Case:
     """Shallow enough for the reference engine's nested loops over larger tables."""
     kinds = rng.choices(KINDS, k=rng.randint(1, 4))
     return Case(Queries(rng, hazards=False).select(kinds, [], 0), False)
+
+
+def window_case(rng: random.Random) -> Case:
+    columns = table_columns("a")
+    windows = Windows(rng, columns, unique_columns(columns))
+    items = [sql("optional", ", {}", windows.call(kind)) for kind in rng.choices(KINDS, k=3)]
+    return Case(sql("query", "SELECT id{} FROM a", joined("", items)), False)
 
 
 def query_case(rng: random.Random, hazards: bool = False) -> Case:
@@ -98,9 +106,37 @@ class Queries:
 
     def common_table(self) -> Sql:
         kinds = ["int", *self.rng.choices(KINDS, k=2)]
-        text = sql("optional", "WITH common AS ({}) ", self.query(kinds, [], 1))
+        if self.maybe(0.3):
+            text = sql("optional", "WITH RECURSIVE common AS ({}) ", self.recursion(kinds))
+        else:
+            text = sql("optional", "WITH common AS ({}) ", self.query(kinds, [], 1))
         self.common_kinds = kinds
         return text
+
+    def recursion(self, kinds: list[str]) -> Sql:
+        """The first column counts the rounds, and the others keep their first types."""
+
+        def row(first: str, columns: list[Sql]) -> Sql:
+            maker = Expressions(self.rng, columns)
+            rest = [
+                sql("item", f", CAST({{}} AS {SQL_TYPES[kind]}) AS c{i}", maker.make(kind, 1))
+                for i, kind in enumerate(kinds[1:], 1)
+            ]
+            return sql("list", f"{first} AS c0{{}}", joined("", rest))
+
+        start, joined_to = self.relation([], 0), self.relation([], 0)
+        last = [sql(kind, f"common.c{i}") for i, kind in enumerate(kinds)]
+        source = sql("from", "common")
+        if self.maybe(0.5):
+            on = self.link(last, joined_to.columns)
+            source = sql("from", "common JOIN {} ON {}", joined_to.text, on)
+            last += joined_to.columns
+        template = (
+            f"SELECT {{}} FROM {{}} {self.rng.choice(['UNION', 'UNION ALL'])} "
+            "SELECT {} FROM {} WHERE common.c0 < 2 AND {}"
+        )
+        step = row("common.c0 + 1", last), source, Expressions(self.rng, last).conjunction(1)
+        return sql("query", template, row("0", start.columns), start.text, *step)
 
     def order_by(self, kinds: list[str]) -> str:
         """By every column, so that a LIMIT keeps known rows."""
@@ -129,6 +165,8 @@ class Queries:
         grouping = NOTHING
         if self.maybe(0.3):
             maker, grouping = self.grouping(source.columns, kinds, outer, depth)
+        elif self.maybe(0.15):
+            maker, grouping = self.windows(source.columns, kinds, outer, depth)
         items = [
             sql("item", f"{{}} AS c{i}", maker.make(kind, self.rng.choice([0, 0, 1, 2])))
             for i, kind in enumerate(kinds)
@@ -141,21 +179,30 @@ class Queries:
         self, columns: list[Sql], kinds: list[str], outer: list[Sql], depth: int
     ) -> tuple[Expressions, Sql]:
         keys = self.rng.sample(columns, min(len(columns), self.rng.choice([0, 1, 1, 2])))
-        calls = [self.aggregate(kind, columns) for kind in kinds]
-        maker = self.expressions([*keys, *calls, sql("int", "count(*)")], depth, keys + outer)
-        group_by = " GROUP BY " + ", ".join(map(str, keys)) if keys else ""
+        calls = [aggregate_call(self.rng, columns, kind, False).finished() for kind in kinds]
+        calls.append(sql("int", "count(*)"))
+        listed = ", ".join(map(str, keys))
+        if keys and self.maybe(0.3):
+            calls.append(sql("int", f"grouping({listed})"))
+            sets = f"({listed}), (), ({keys[-1]}), ({keys[0]})"
+            listed = self.rng.choice(
+                [f"ROLLUP ({listed})", f"CUBE ({listed})", f"GROUPING SETS ({sets})"]
+            )
+        maker = self.expressions(keys + calls, depth, keys + outer)
         having = sql("optional", " HAVING {}", maker.conjunction(2)) if self.maybe(0.3) else NOTHING
-        return maker, sql("clause", group_by + "{}", having)
+        return maker, sql("clause", f" GROUP BY {listed}{{}}" if keys else "{}", having)
 
-    def aggregate(self, kind: str, columns: list[Sql]) -> Sql:
-        maker = Expressions(self.rng, columns)
-        template = self.rng.choice(AGGREGATES.get(kind, ["min({})", "max({})"]))
-        argument = maker.make(kind, self.rng.choice([0, 1, 2]))
-        if kind == "float" and self.maybe(0.5):
-            template, argument = "avg({})", maker.make("int", 1)
-        if template.endswith("({})") and self.maybe(0.4):
-            return sql(kind, template + " FILTER (WHERE {})", argument, maker.conjunction(1))
-        return sql(kind, template, argument)
+    def windows(
+        self, columns: list[Sql], kinds: list[str], outer: list[Sql], depth: int
+    ) -> tuple[Expressions, Sql]:
+        windows = Windows(self.rng, columns, unique_columns(columns))
+        calls = [windows.call(kind) for kind in kinds]
+        maker = self.expressions(calls + self.rng.sample(columns, 2), depth, columns + outer)
+        if self.maybe(0.6):
+            return maker, NOTHING
+        test = self.rng.choice(["= 1", "<= 2", "< 4", "BETWEEN 2 AND 3"])
+        more = sql("optional", " AND {}", maker.conjunction(1)) if self.maybe(0.3) else NOTHING
+        return maker, sql("optional", f" QUALIFY {{}} {test}{{}}", windows.rank(), more)
 
     def expressions(
         self, columns: list[Sql], depth: int, visible: list[Sql] | None = None
@@ -189,12 +236,20 @@ class Queries:
             Expressions(self.rng, columns).make(kind, self.rng.choice([0, 0, 0, 1]))
             for columns in (left, right)
         )
-        operator = self.rng.choice(["="] * 8 + ["IS NOT DISTINCT FROM", "<", "<>"])
+        if self.maybe(0.1):
+            limit = Expressions(self.rng, right).make(kind, self.rng.choice([0, 1]))
+            form = self.rng.choice(["({0} BETWEEN {1} AND {2})", "({0} > {1} AND {2} > {0})"])
+            return sql("bool", form, *sides, limit)
+        operator = self.rng.choice(["="] * 9 + ["IS NOT DISTINCT FROM", "<", ">=", "<>"])
         return sql("bool", f"({{}} {operator} {{}})", *sides)
 
     def from_clause(self, outer: list[Sql], depth: int) -> Relation:
         text, columns = self.relation(outer, depth)
         for _ in range(self.rng.choice([[0, 0, 0, 1], [0, 0, 1], [0, 1, 1, 2]][depth])):
+            if self.maybe(0.12):
+                add = self.rng.choice([self.unnested, self.nearest])
+                text, columns = add(Relation(text, columns))
+                continue
             join = self.rng.choice([*JOINS, "CROSS JOIN", "SEMI JOIN", "ANTI JOIN"])
             lateral = depth > 0 and join in ("JOIN", "LEFT JOIN") and self.maybe(0.15)
             right = self.derived(outer + columns, depth, "LATERAL ") if lateral else None
@@ -211,6 +266,36 @@ class Queries:
             if join not in ("SEMI JOIN", "ANTI JOIN"):
                 columns = columns + right.columns
         return Relation(text, columns)
+
+    def unnested(self, left: Relation) -> Relation:
+        alias, kind = next(self.aliases), self.rng.choice(KINDS)
+        maker = Expressions(self.rng, left.columns)
+        form = self.rng.choice(
+            [
+                "[{same}, {same}]",
+                "CASE WHEN {bool} THEN [{same}] END",
+                "[{same}, {same}][{int} % 4:]",
+            ]
+        )
+        items = maker.fill(form, kind, 2)
+        join = self.rng.choice(["JOIN", "LEFT JOIN"])
+        template = f"{{}} {join} unnest({{}}) WITH ORDINALITY AS {alias}(c0, c1) ON TRUE"
+        text = sql("from", template, left.text, sql("items", items.template, *items.parts))
+        return Relation(text, [*left.columns, sql(kind, f"{alias}.c0"), sql("int", f"{alias}.c1")])
+
+    def nearest(self, left: Relation) -> Relation:
+        """An ASOF join, by a time that does not tie."""
+        alias = next(self.aliases)
+        columns = hazard_columns(alias) if self.hazards else table_columns(alias)
+        own = self.rng.choice([column for column in left.columns if column.kind == "int"])
+        equal = self.rng.choice([column for column in left.columns if column.kind == "int"])
+        time = self.rng.choice([f"{alias}.id", f"{alias}.id * 3 - 4"])
+        template = (
+            f"{{}} ASOF {self.rng.choice(['', 'LEFT '])}JOIN {self.rng.choice(TABLES)} AS {alias} "
+            f"ON {{}}{own} {self.rng.choice(['<', '<=', '>', '>='])} {time}"
+        )
+        key = sql("optional", f"{equal} = {alias}.k AND ") if self.maybe(0.6) else NOTHING
+        return Relation(sql("from", template, left.text, key), left.columns + columns)
 
     def relation(self, outer: list[Sql], depth: int) -> Relation:
         if depth > 0 and self.maybe(0.25):
