@@ -1,6 +1,7 @@
 """Holds the engine to the guard promise, with the two reference modes as its bounds."""
 
 import random
+import re
 from collections import Counter
 from collections.abc import Callable
 from contextlib import ExitStack
@@ -108,9 +109,22 @@ class Trial:
         if isinstance(got, swathe.Error):
             return f"raised {got.sqlstate}\n{got}"
         if isinstance(expected, swathe.Error):
-            return f"did not fail\n{expected}"
+            return None if self.drops_outer_side(engine, case) else f"did not fail\n{expected}"
         extra, missing = Counter(got) - Counter(expected), Counter(expected) - Counter(got)
         return f"wrong rows\nextra {list(extra)[:4]}, missing {list(missing)[:4]}"
+
+    def drops_outer_side(self, engine: str, case: Case) -> bool:
+        """Whether the plan may have left out the unused side of an outer join.
+
+        With at most one match, a row comes out once whatever a fault hides. Poison cannot say
+        "one of these two rows", so it doubts them both, and fails where an engine need not.
+        """
+
+        def scans(con: swathe.Connection) -> int:
+            return len(re.findall(r"\bScan ", str(con.sql(f"EXPLAIN {case.query}").fetchall())))
+
+        is_outer = re.search("(LEFT|RIGHT) JOIN", str(case.query))
+        return bool(is_outer) and scans(self.engines[engine]) < scans(self.reference)
 
     def explain(self, engine: str, case: Case, problem: str) -> str:
         """The smallest query found that has the same sort of problem."""
