@@ -210,7 +210,7 @@ FunctionPtr make_date_part(DateField field, const Type& type, const ZonePtr& zon
 
 FunctionPtr resolve_date_part(const Call& call) {
   if (call.size() != 2) return nullptr;
-  const Type type = is_unknown(call.types[1]) ? TypeId::kTimestamp : call.types[1];
+  const Type type = or_timestamp(call.types[1]);
   if (!has_fields(type) || !takes(call, {TypeId::kText, type})) return nullptr;
   const auto choose = [type, zone = session_zone()](std::string_view name) -> Choice {
     const std::optional<DateField> field = parse_date_field(name);
@@ -271,9 +271,10 @@ class NameOf final : public TotalFunction {
 /// Adds a function of one argument, which `make` resolves for the types that have fields.
 void add_unary(Registry& registry, const FunctionInfo& info,
                std::function<FunctionPtr(const Type&)> make) {
-  registry.add(info, [&info, make = std::move(make)](const Call& call) {
-    const bool fits = call.size() == 1 && has_fields(call.types[0]);
-    return fits ? named(info.name, on_finite(make(call.types[0]))) : nullptr;
+  registry.add(info, [&info, make = std::move(make)](const Call& call) -> FunctionPtr {
+    if (call.size() != 1) return nullptr;
+    const Type type = or_timestamp(call.types[0]);
+    return has_fields(type) ? named(info.name, on_finite(make(type))) : nullptr;
   });
 }
 
@@ -295,7 +296,7 @@ void add_on_dates(Registry& registry, const FunctionInfo& info, const FunctionPt
 }  // namespace
 
 FunctionPtr resolve_extract(std::string_view field_name, const Type& given, Span span) {
-  const Type type = is_unknown(given) ? TypeId::kTimestamp : given;
+  const Type type = or_timestamp(given);
   if (!has_fields(type)) {
     throw SqlError(ErrorCode::kUnknownFunction, span, "cannot extract a field from {}",
                    type.to_string());
@@ -315,11 +316,11 @@ void add_date_fields(Registry& registry) {
   registry.add(kDatePartInfo, resolve_date_part);
   add_unary(registry, kEpochInfo,
             [](const Type& type) { return make_date_part(kEpoch, type, session_zone()); });
-  add_on_dates(
-      registry, LastDay::kInfo,
-      make_part({TypeId::kDate}, TypeId::kDate,
-                {{kLoop<LastDay, int32_t(int32_t)>}, rising_outcome<LastDay, int32_t, int32_t>},
-                4));
+  add_on_dates(registry, LastDay::kInfo,
+               make_part({TypeId::kDate}, TypeId::kDate,
+                         {{kSimdLoop<LastDay, int32_t(int16_t)>, kLoop<LastDay, int32_t(int32_t)>},
+                          rising_outcome<LastDay, int32_t, int32_t>},
+                         4));
   add_name(registry, kDayNameInfo, kIsoDayOfWeek, kDayNames);
   add_name(registry, kMonthNameInfo, kMonth, kMonthNames);
   for (const Shortcut& shortcut : kShortcuts) {

@@ -88,8 +88,8 @@ FunctionPtr resolve_to_char(const Call& call) {
 /// The pattern may come first or second.
 FunctionPtr resolve_strftime(const Call& call) {
   if (call.size() != 2) return nullptr;
-  const size_t position = has_date(call.types[0]) ? 1 : 0;
-  const Type type = call.types[1 - position];
+  const size_t position = has_date(call.types[1]) ? 0 : 1;
+  const Type type = or_timestamp(call.types[1 - position]);
   std::vector<Type> parameters(2, type);
   parameters[position] = kText;
   if (!has_date(type) || !takes(call, parameters)) return nullptr;

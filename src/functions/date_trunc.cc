@@ -101,7 +101,8 @@ FunctionPtr make_date_trunc(const Value* unit, const Type& type, const ZonePtr& 
 
 FunctionPtr resolve_date_trunc(const Call& call) {
   if (call.size() < 2) return nullptr;
-  const Type text = TypeId::kText, given = call.types[1];
+  const Type text = TypeId::kText;
+  const Type given = call.types[1].id() == TypeId::kTime ? TypeId::kInterval : call.types[1];
   if ((given.id() == TypeId::kInterval || given.id() == TypeId::kDate) &&
       takes(call, {text, given}))
     return make_date_trunc(call.literal(0), given, session_zone());

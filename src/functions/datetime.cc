@@ -13,6 +13,12 @@ constexpr FunctionInfo kDateAddInfo{.name = "date_add",
                                     .example = "date_add(DATE '2024-01-31', INTERVAL '1 day')",
                                     .result = "2024-02-01 00:00:00"};
 
+constexpr FunctionInfo kDateSubtractInfo{
+    .name = "date_subtract",
+    .summary = "The same as `-`.",
+    .example = "date_subtract(DATE '2024-03-01', INTERVAL '1 day')",
+    .result = "2024-02-29 00:00:00"};
+
 /// A month moves a timestamp by 28 to 31 days. In a zone, both the months and the days go through
 /// local time, and may each come back at another offset.
 OutcomeRule shift_rule(const Type& type, int sign, const Range& offsets = {0, 0}) {
@@ -111,7 +117,8 @@ FunctionPtr resolve_shift_in_zone(const Call& call) {
   const bool swapped = kSign > 0 && is_zoned(call.types[1]);
   const Type &type = call.types[swapped], &by = call.types[!swapped];
   // As in PostgreSQL, a literal that is taken from a timestamp is another timestamp.
-  const bool by_interval = by.id() == TypeId::kInterval || (kSign > 0 && is_unknown(by));
+  const bool by_interval = cast_context(by, TypeId::kInterval) == CastContext::kImplicit &&
+                           (kSign > 0 || !is_unknown(by));
   const ZonePtr zone = session_zone();
   if (!is_zoned(type) || !by_interval || zone->is_utc()) return nullptr;
   std::vector<Type> parameters = {type, TypeId::kInterval};
@@ -126,10 +133,11 @@ FunctionPtr resolve_shift_in_zone(const Call& call) {
                 2 * kTextCost, zone));
 }
 
-FunctionPtr resolve_date_add(const Call& call) {
+template <class Operator>
+FunctionPtr resolve_on_dates(const Call& call) {
   if (call.size() != 2 || (!has_date(call.types[0]) && call.types[0].id() != TypeId::kTime))
     return nullptr;
-  return Registry::instance().find(Plus::kInfo.name, call);
+  return Registry::instance().find(Operator::kInfo.name, call);
 }
 
 /// Adds the kernel with its arguments in either order.
@@ -217,7 +225,8 @@ void add_datetime(Registry& registry) {
   add_commutative(registry, MultiplyInterval::kInfo, interval, TypeId::kDouble, interval,
                   {{kLoop<MultiplyInterval, Interval(Interval, double)>}}, kLibraryCost);
   registry.add<DivideInterval, Interval(Interval, double)>(kLibraryCost);
-  registry.add(kDateAddInfo, resolve_date_add);
+  registry.add(kDateAddInfo, resolve_on_dates<Plus>);
+  registry.add(kDateSubtractInfo, resolve_on_dates<Minus>);
   registry.add<JustifyHours, Interval(Interval)>(kDivisionCost);
   registry.add<JustifyDays, Interval(Interval)>(kDivisionCost);
   registry.add<JustifyInterval, Interval(Interval)>(kDivisionCost);

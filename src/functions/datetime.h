@@ -13,6 +13,9 @@ namespace swathe {
 inline bool has_date(const Type& type) { return type.id() == TypeId::kDate || is_timestamp(type); }
 inline bool is_zoned(const Type& type) { return type.id() == TypeId::kTimestampTz; }
 
+/// What a literal is taken for, where any date or time would do.
+inline Type or_timestamp(const Type& type) { return is_unknown(type) ? TypeId::kTimestamp : type; }
+
 /// The type `id`, with nanoseconds if `like` has them.
 inline Type with_ticks_of(const Type& like, TypeId id) {
   return like.scale() == 9 ? Type::nanoseconds(id) : id;

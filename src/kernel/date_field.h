@@ -120,9 +120,15 @@ struct LastDay {
                                       .example = "last_day(DATE '2024-02-10')",
                                       .result = "2024-02-29"};
 
+  SWATHE_KERNEL static void apply(int16_t days, int32_t& out) { out = days + days_left(days); }
   SWATHE_KERNEL static Fault apply(int32_t days, int32_t& out) {
+    return checked_date(int64_t{days} + days_left(days), out);
+  }
+
+ private:
+  SWATHE_KERNEL static int32_t days_left(SignedInteger auto days) {
     const CivilDate date = civil_from_days(days);
-    return checked_date(int64_t{days} + days_in_month(date.year, date.month) - date.day, out);
+    return days_in_month(date.year, date.month) - date.day;
   }
 };
 
@@ -227,11 +233,11 @@ struct DateTrunc {
   SWATHE_KERNEL static Fault apply(int64_t x, int8_t field, int64_t per_second, int64_t& out) {
     out = x;
     if (is_infinite_timestamp(x, per_second)) return Fault::kNone;
-    const DayAndTime at = split_timestamp(x, per_second);
     if (!is_clock_field(DateField(field))) {
-      return join_timestamp(first_day(DateField(field), at.days), 0, per_second, out);
+      const int32_t days = split_timestamp(x, per_second).days;
+      return join_timestamp(first_day(DateField(field), days), 0, per_second, out);
     }
-    const int64_t excess = at.ticks % ticks_in(DateField(field), per_second);
+    const int64_t excess = floor_modulo(x, ticks_in(DateField(field), per_second));
     return fault_if(__builtin_sub_overflow(x, excess, &out), Fault::kDatetimeOverflow);
   }
 };
