@@ -5,6 +5,7 @@
 
 #include "api/error.h"
 #include "api/listeners.h"
+#include "base/session_clock.h"
 #include "expr/evaluator.h"
 #include "io/arrow/batch.h"
 #include "plan/rewrite.h"
@@ -108,6 +109,7 @@ ExprSet::ExprSet(const std::vector<std::string>& expressions, const ArrowSchema&
   pointing_into(state_->text, [&] {
     Settings settings;
     for (const auto& [name, value] : options.settings) settings.set(name, value);
+    const ZoneScope zone(settings.timezone);
     const PlanPtr plan =
         bind_list(state_->text, expressions.size(), state_->read_schema(input), settings);
     state_->compile(*plan->as<Project>(), settings.guard_strategy,

@@ -15,6 +15,7 @@ namespace swathe {
 struct ColumnConstraints {
   bool not_null = false;
   std::optional<uint32_t> max_length;  ///< In characters, from VARCHAR(n) or CHAR(n).
+  std::optional<int> second_digits;    ///< From TIMESTAMP(n) and its kin: values are rounded.
   std::string default_sql;             ///< Bound anew at each use. Empty if there is no default.
 };
 

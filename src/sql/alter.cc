@@ -2,7 +2,6 @@
 #include <utility>
 
 #include "base/names.h"
-#include "sql/literals.h"
 #include "sql/row_writer.h"
 #include "sql/statements.h"
 #include "sql/table_definition.h"
@@ -69,10 +68,9 @@ class TableAlteration {
 
   /// Gives the column the action's type, and no values yet.
   void declare(size_t column, std::string name) {
-    const DeclaredType declared = bind_type(*action_.type);
-    table_.source = with_blank_column(table_.source, column, {std::move(name), declared.type});
-    table_.constraints.resize(table_.source->schema().size());
-    table_.constraints[column].max_length = declared.max_length;
+    table_.constraints.resize(std::max(schema().size(), column + 1));
+    const Type type = bind_column_type(*action_.type, table_.constraints[column]);
+    table_.source = with_blank_column(table_.source, column, {std::move(name), type});
   }
 
   void add_column() {

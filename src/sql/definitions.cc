@@ -3,7 +3,6 @@
 
 #include "base/names.h"
 #include "sql/descriptions.h"
-#include "sql/literals.h"
 #include "sql/row_writer.h"
 #include "sql/select_list.h"
 #include "sql/statements.h"
@@ -104,9 +103,8 @@ BoundStatement bind_statement(Context& context, const ast::CreateTable& create) 
   CatalogEntry table{Kind::kTable, name->text};
   std::vector<Column> columns;
   for (const ast::ColumnDefinition& column : create.elements.columns) {
-    const DeclaredType declared = bind_type(*column.type);
-    columns.push_back({0, declared.type, column.name.text});
-    table.constraints.push_back({.max_length = declared.max_length});
+    const Type type = bind_column_type(*column.type, table.constraints.emplace_back());
+    columns.push_back({0, type, column.name.text});
   }
   if (columns.empty()) unsupported(name->span, "a table without columns");
   table.source = make_empty_table(schema_of(columns, name->span));

@@ -50,7 +50,8 @@ Row numeric_facts(const Type& type) {
   return {integer(8 * width_of(physical_for(type))), integer(2), integer(0)};
 }
 
-Value datetime_precision(const Type& type) {
+Value datetime_precision(const Type& type, const ColumnConstraints& rules) {
+  if (rules.second_digits) return integer(*rules.second_digits);
   if (type.id() == TypeId::kInterval) return integer(6);
   const bool is_datetime = type.id() >= TypeId::kDate && type.id() <= TypeId::kTimestampTz;
   return is_datetime ? integer(type.scale()) : Value();
@@ -88,11 +89,11 @@ Row column_row(const CatalogEntry& entry, size_t place, const Column& column) {
       entry.constraints.empty() ? ColumnConstraints() : entry.constraints[place];
   const TypeNames type = names_of(column.type, rules.max_length.has_value());
   const Row numeric = numeric_facts(column.type);
-  return table_row(entry,
-                   {Value::text(column.name), integer(place + 1), text_or_null(rules.default_sql),
-                    Value::text(rules.not_null ? "NO" : "YES"), Value::text(type.standard),
-                    rules.max_length ? integer(*rules.max_length) : Value(), numeric[0], numeric[1],
-                    numeric[2], datetime_precision(column.type), Value::text(type.internal)});
+  return table_row(
+      entry, {Value::text(column.name), integer(place + 1), text_or_null(rules.default_sql),
+              Value::text(rules.not_null ? "NO" : "YES"), Value::text(type.standard),
+              rules.max_length ? integer(*rules.max_length) : Value(), numeric[0], numeric[1],
+              numeric[2], datetime_precision(column.type, rules), Value::text(type.internal)});
 }
 
 PlanPtr list_columns(Context& context, std::span<const std::string> names) {

@@ -4,6 +4,7 @@
 #include "sql/literals.h"
 #include "sql/select_list.h"
 #include "sql/table_definition.h"
+#include "sql/type_names.h"
 #include "storage/table.h"
 #include "storage/table_columns.h"
 
@@ -47,6 +48,9 @@ Column RowWriter::target(size_t column) const {
 }
 
 void RowWriter::assign(size_t column, ExprPtr value) {
+  if (const std::optional<int> digits = table_.constraints[column].second_digits) {
+    value = cast_as_declared(value, {.type = value->type, .second_digits = digits}, value->span);
+  }
   written_.columns.push_back(column);
   values_.push_back(context_.define(std::move(value), target(column).name));
 }

@@ -2,6 +2,7 @@
 
 #include "base/names.h"
 #include "sql/expr_binder.h"
+#include "sql/type_names.h"
 #include "storage/table.h"
 #include "storage/table_columns.h"
 
@@ -144,6 +145,14 @@ std::vector<size_t> places_of(const Schema& schema, const ast::Names& names) {
 
 void duplicate_column(std::string_view name, Span span) {
   throw SqlError(ErrorCode::kDuplicateColumn, span, "column \"{}\" specified more than once", name);
+}
+
+Type bind_column_type(const ast::TypeName& name, ColumnConstraints& constraints) {
+  const DeclaredType declared = bind_type(name);
+  if (!declared.interval_fields.empty()) unsupported(name.span, "a column of INTERVAL with fields");
+  constraints.max_length = declared.max_length;
+  constraints.second_digits = declared.second_digits;
+  return declared.type;
 }
 
 void add_constraints(Context& context, CatalogEntry& table, const ast::Constraints& constraints,

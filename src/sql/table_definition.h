@@ -17,6 +17,8 @@ size_t place_of(const Schema& schema, const ast::Name& name);
 std::vector<size_t> places_of(const Schema& schema, const ast::Names& names);
 [[noreturn]] void duplicate_column(std::string_view name, Span span);
 
+/// Returns the type, and puts what its modifiers ask of values into `constraints`.
+Type bind_column_type(const ast::TypeName& name, ColumnConstraints& constraints);
 /// Adds the constraints of a column's definition or, without `column`, some of the whole table.
 void add_constraints(Context& context, CatalogEntry& table, const ast::Constraints& constraints,
                      std::optional<size_t> column);
