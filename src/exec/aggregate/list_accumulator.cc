@@ -99,7 +99,8 @@ class ListAccumulator final : public Accumulator {
   }
 
   Vector results(const uint8_t* /*seen*/) override {
-    const Vector elements = concatenate(std::exchange(parts_, {}));
+    // Merging keeps every string, so it would gain nothing by copying them again.
+    const Vector elements = make_durable(concatenate(std::exchange(parts_, {})));
     if (group_count_ == 1) return Vector::list({1, {0, count_}}, elements);
     return lists_by_group(elements, groups_, group_count_);
   }

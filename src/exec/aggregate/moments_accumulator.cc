@@ -45,7 +45,7 @@ Moments<N> moments_of_block(const double* const (&values)[N], size_t size) {
 
 template <int N>
 class MomentsAccumulator final : public Accumulator {
-  static constexpr size_t kSmallestBlock = 128;
+  static constexpr size_t kSmallestBlock = 128, kFewGroups = 128;
 
   void update(const Vector& input, const uint32_t* groups, uint32_t group_count) override {
     states_.resize(group_count, {});
@@ -62,11 +62,52 @@ class MomentsAccumulator final : public Accumulator {
     if (group_count == 1 && !valid && size >= kSmallestBlock) {
       return MomentsFold::update(states[0], moments_of_block<N>(values, size));
     }
+    if (group_count <= std::min(kFewGroups, size / 8) &&
+        std::ranges::all_of(states_, has_settled_mean)) {
+      return add_about_means(values, valid, {groups, size});
+    }
     for (size_t row = 0; row < size; ++row) {
       if (valid && !valid[row]) continue;
       double of_row[N];
       for (int i = 0; i < N; ++i) of_row[i] = values[i][row];
       MomentsFold::update(states[groups[row]], Moments<N>::of_finite_row(of_row));
+    }
+  }
+
+  /// Then a batch that lies far from the mean adds so much spread that rounding does not matter.
+  static bool has_settled_mean(const Moments<N>& state) {
+    return state.count >= 64 &&
+           std::ranges::all_of(state.offset, [](double x) { return __builtin_isfinite(x); });
+  }
+
+  /// Sums plain products of the distances from each group's mean so far, which needs no division
+  /// for each row, and corrects them for the batch's own mean afterwards.
+  void add_about_means(const double* const (&values)[N], const uint8_t* valid, Rows groups) {
+    Moments<N> blocks[kFewGroups];
+    for (size_t group = 0; group < states_.size(); ++group) {
+      const Moments<N>& state = states_[group];
+      blocks[group] = {};
+      for (int i = 0; i < N; ++i)
+        blocks[group].origin[i] = state.origin[i] + state.offset[i] / state.count;
+    }
+    for (size_t row = 0; row < groups.size(); ++row) {
+      if (valid && !valid[row]) continue;
+      Moments<N>& block = blocks[groups[row]];
+      block.count += 1;
+      double distance[N];
+      for (int j = 0; j < N; ++j) {
+        block.offset[j] += distance[j] = values[j][row] - block.origin[j];
+        for (int i = 0; i <= j; ++i)
+          block.spread[Moments<N>::pair(i, j)] += distance[i] * distance[j];
+      }
+    }
+    for (size_t group = 0; group < states_.size(); ++group) {
+      Moments<N>& block = blocks[group];
+      for (int j = 0; j < N; ++j) {
+        for (int i = 0; i <= j; ++i)
+          block.spread[Moments<N>::pair(i, j)] -= block.offset[i] * block.offset[j] / block.count;
+      }
+      MomentsFold::update(states_[group], block);
     }
   }
 
