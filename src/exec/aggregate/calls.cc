@@ -91,8 +91,9 @@ size_t FoldedCalls::column(const AggregateCall& call, FoldStep step,
 
 FoldedCalls::Call FoldedCalls::fold(const AggregateCall& call) {
   std::vector<size_t> arguments;
-  for (const ExprPtr& expr : call.args)
+  for (const ExprPtr& expr : call.args) {
     arguments.push_back(argument(call, expr, arguments.empty()));
+  }
   for (const OrderedExpr& key : call.order) arguments.push_back(argument(call, key.expr, false));
   const bool descending = !call.order.empty() && call.order[0].descending;
   Call folded{call.function, call.span};
@@ -133,13 +134,12 @@ FoldedCalls::Call FoldedCalls::collect(const AggregateCall& call) {
       fields.push_back(argument(call, call.args[i], i == 0));
     }
   }
-  bool orders_by_value =
-      false;  // Then rows that tie are the same, and their positions do not matter.
+  // If the only value is among the keys, rows that tie are the same and need no positions.
+  const bool has_one_value = fields.size() == 1;
+  bool orders_by_value = false;
   for (const OrderedExpr& key : call.order) {
     const bool is_value = is_shareable(key.expr, call.args[0]);
-    orders_by_value |= is_value && std::ranges::count_if(collected.arguments, [](const auto& each) {
-                                     return each.index() == 0;
-                                   }) == 1;
+    orders_by_value |= is_value && has_one_value;
     const size_t field = is_value ? 0 : index_of(fields, argument(call, key.expr, false));
     collected.order.push_back({count + field, key.descending, key.nulls_first});
   }
@@ -147,8 +147,9 @@ FoldedCalls::Call FoldedCalls::collect(const AggregateCall& call) {
       call.function->order == RowOrder::kOfCall && !call.distinct && !orders_by_value;
   if (numbered) collected.order.push_back({count + fields.size()});
   // As in PostgreSQL, distinct values come sorted.
-  for (size_t i = 0; call.distinct && i < fields.size(); ++i)
+  for (size_t i = 0; call.distinct && i < fields.size(); ++i) {
     collected.order.push_back({count + i});
+  }
   const FoldStep step{Fold::kCollect, numbered ? FoldInput::kNumberedRow : FoldInput::kRow};
   return {call.function, call.span, {column(call, step, std::move(fields))}, std::move(collected)};
 }
