@@ -19,7 +19,7 @@ std::optional<CastContext> between_times(const Type& from, const Type& to) {
   }
   if (is_timestamp(from) && (to.id() == TypeId::kDate || to.id() == TypeId::kTime))
     return kAssignment;
-  if (from.id() == TypeId::kTime && to.id() == TypeId::kInterval) return kAssignment;
+  if (from.id() == TypeId::kTime && to.id() == TypeId::kInterval) return kImplicit;
   if (from.id() == TypeId::kInterval && to.id() == TypeId::kTime) return kAssignment;
   return std::nullopt;
 }

@@ -152,6 +152,7 @@ void add_json(Registry& registry) {
               [keys](const Call& call) { return define_listing(call, TypeId::kJson, keys); });
   add_json_builders(registry);
   add_jsonb_operators(registry);
+  add_jsonb_changes(registry);
 }
 
 }  // namespace swathe

@@ -27,6 +27,9 @@ void add_json_value(std::string_view value, bool as_text, TextColumn& out);
 /// In quotes, and with the fewest escapes.
 void write_json_string(std::string_view text, TextColumn& out);
 
+/// A JSONB array or object, but for the item whose value is the stretch `removed` of it.
+void write_without(std::string_view container, std::string_view removed, TextColumn& out);
+
 /// Throws before a function that calls itself for each level runs out of stack.
 void check_json_depth(int depth);
 
@@ -49,5 +52,6 @@ void add_json(Registry& registry);
 void add_json_paths(Registry& registry);
 void add_json_builders(Registry& registry);
 void add_jsonb_operators(Registry& registry);
+void add_jsonb_changes(Registry& registry);
 
 }  // namespace swathe

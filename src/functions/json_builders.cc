@@ -146,7 +146,7 @@ MaybeDefinition define_build(const Call& call, const Type& result, bool object) 
       out << (object ? '{' : '[');
       for (size_t i = 0; i < parts.size(); ++i) {
         if (i > 0) out << ", ";
-        if (object && c[i].is_null(row)) c.fail(row, Fault::kNullNotAllowed);
+        if (object && c[i].is_null(row)) c.fail(row, Fault::kInvalidArgument);
         if (object) Converter::write_key(text_at(parts[i++], row), out) << " : ";
         out << text_at(parts[i], row);
       }
@@ -155,6 +155,25 @@ MaybeDefinition define_build(const Call& call, const Type& result, bool object) 
     return result == Type::jsonb() ? normalize_json(c, texts) : texts;
   };
   return Definition{std::move(parameters), result, body, Nulls::kOwn, can_fail, 4 * kLibraryCost};
+}
+
+/// A second argument says whether the outermost items go on lines of their own.
+MaybeDefinition define_in_lines(const Call& call) {
+  if (!ends_with(call, 1, {TypeId::kBoolean}) || !call.types[0].is_nested()) return std::nullopt;
+  const Type type = settled(call.types[0]);
+  const auto body = [converter = Converter(type)](VectorCall& c) {
+    const Vector texts = converter.convert(c, c[0]);
+    return write_rows(c, [&, in_lines = c.integers(1)](uint32_t row, TextColumn& out) {
+      const std::string_view text = text_at(texts, row);
+      const char* written = text.begin();
+      for (JsonItems items(text); in_lines[row] && items.next() && items.value().end()[0] == ',';) {
+        const char* end = items.value().end() + 1;
+        out << std::string_view(std::exchange(written, end), end) << "\n ";
+      }
+      out << std::string_view(written, text.end());
+    });
+  };
+  return Definition{{type, TypeId::kBoolean}, TypeId::kJson, body};
 }
 
 }  // namespace
@@ -172,6 +191,7 @@ void add_json_builders(Registry& registry) {
   add_json_pair(registry, kToJson, [](const Call& call, const Type& named) {
     return call.size() == 1 ? define_to_json(settled(call.types[0]), named) : MaybeDefinition();
   });
+  add_defined(registry, kToJson[0], define_in_lines);
   add_json_pair(registry, kBuildObject, [](const Call& call, const Type& named) {
     return define_build(call, named, true);
   });

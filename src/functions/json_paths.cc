@@ -1,6 +1,4 @@
 // Reaching into JSON: by a key or an index, by a list of those, or by a path such as $.a[0].
-#include <charconv>
-
 #include "functions/json.h"
 #include "functions/lists.h"
 #include "vector/reshape.h"
@@ -32,13 +30,6 @@ constexpr FunctionInfo kExtractString{
     "json_extract_string", "The same as text.",
     "json_extract_string('[{\"a\": \"x\"}, {\"a\": 1}]', '$[*].a')", "{x,1}"};
 
-std::optional<int64_t> index_in(std::string_view text) {
-  int64_t index = 0;
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), index);
-  const bool whole = error == std::errc() && end == text.data() + text.size();
-  return whole ? std::optional(index) : std::nullopt;
-}
-
 /// A step of a path. It applies to an object if it has a key, and to an array if it has an index.
 struct Step {
   std::optional<std::string> key;
@@ -65,7 +56,7 @@ std::optional<Step> take_element_step(std::string_view& rest) {
   const std::string_view inside = rest.substr(0, end);
   rest.remove_prefix(end + 1);
   if (inside == "*") return Step{.all_of = JsonKind::kArray};
-  const std::optional<int64_t> index = index_in(inside.substr(inside.starts_with("#-")));
+  const std::optional<int64_t> index = parse_json_index(inside.substr(inside.starts_with("#-")));
   return index ? std::optional(Step{.index = index}) : std::nullopt;
 }
 
@@ -81,7 +72,7 @@ Path parse_pointer(std::string_view text) {
       *path.back().key += text[i];
     }
   }
-  for (Step& step : path) step.index = index_in(*step.key);
+  for (Step& step : path) step.index = parse_json_index(*step.key);
   return path;
 }
 
@@ -107,17 +98,17 @@ bool is_single(const std::optional<Path>& path) {
 
 /// How one function reads its JSON and gives its results.
 struct Reach {
-  bool unique_keys;
+  bool is_jsonb;
   bool as_text;
 
-  Reach(const Type& type, bool text) : unique_keys(type == Type::jsonb()), as_text(text) {}
+  Reach(const Type& type, bool text) : is_jsonb(type == Type::jsonb()), as_text(text) {}
 
   /// Takes steps up to the first wildcard, and leaves the others in `path`.
   std::string_view follow(std::string_view value, std::span<const Step>& path) const {
     for (; !path.empty() && !path[0].all_of; path = path.subspan(1)) {
       const Step& step = path[0];
       value = step.index && value.starts_with('[') ? json_element(value, *step.index)
-              : step.key                           ? json_member(value, *step.key, unique_keys)
+              : step.key                           ? json_member(value, *step.key, is_jsonb)
                                                    : std::string_view();
     }
     return value;
@@ -143,9 +134,12 @@ struct Reach {
     return std::move(out).finish();
   }
 
+  /// In PostgreSQL's JSONB, a scalar is its own only element.
   Vector by_index(VectorCall& call) const {
-    return each(call, [indexes = call.integers(1)](uint32_t row, std::string_view value) {
-      return json_element(value, indexes[row]);
+    return each(call, [&, indexes = call.integers(1)](uint32_t row, std::string_view value) {
+      const bool is_itself = is_jsonb && json_kind(value) < JsonKind::kArray &&
+                             (indexes[row] == 0 || indexes[row] == -1);
+      return is_itself ? value : json_element(value, indexes[row]);
     });
   }
 
@@ -153,7 +147,7 @@ struct Reach {
   Vector by_key(VectorCall& call) const {
     PathCache paths;
     return each(call, [&, keys = call.strings(1)](uint32_t row, std::string_view value) {
-      const std::string_view key = view_of(keys[row]), found = json_member(value, key, unique_keys);
+      const std::string_view key = view_of(keys[row]), found = json_member(value, key, is_jsonb);
       if (!found.empty() || !(key.starts_with("$.") || key.starts_with("$["))) return found;
       return paths.follow(*this, value, key).value_or(found);
     });
@@ -175,8 +169,9 @@ struct Reach {
       for (uint32_t i = offset; i < offset + size; ++i) {
         if (steps.is_null(i)) return std::string_view();
         const std::string_view step = text_at(steps, i);
-        const std::optional<int64_t> index = value.starts_with('[') ? index_in(step) : std::nullopt;
-        value = index ? json_element(value, *index) : json_member(value, step, unique_keys);
+        const std::optional<int64_t> index =
+            value.starts_with('[') ? parse_json_index(step) : std::nullopt;
+        value = index ? json_element(value, *index) : json_member(value, step, is_jsonb);
       }
       return value;
     });

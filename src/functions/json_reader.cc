@@ -214,6 +214,13 @@ bool JsonItems::next() {
   return !value_.empty();
 }
 
+std::optional<int64_t> parse_json_index(std::string_view text) {
+  int64_t index = 0;
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), index);
+  const bool whole = error == std::errc() && end == text.data() + text.size();
+  return whole ? std::optional(index) : std::nullopt;
+}
+
 size_t count_json_items(std::string_view container) {
   size_t count = 0;
   for (JsonItems items(container); items.next();) ++count;

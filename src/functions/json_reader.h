@@ -5,6 +5,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -45,6 +46,9 @@ class JsonItems {
 };
 
 size_t count_json_items(std::string_view container);
+
+/// A step of a path as an array's index, if it is an integer.
+std::optional<int64_t> parse_json_index(std::string_view text);
 
 // These give an empty view if there is no such value, or if the container is of another kind.
 

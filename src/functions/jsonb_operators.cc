@@ -136,6 +136,13 @@ auto existence(const Type& names, bool all) {
   };
 }
 
+/// A string gets the fewest escapes.
+void write_plainly(std::string_view value, TextColumn& out) {
+  if (json_kind(value) != JsonKind::kString) return void(out << value);
+  std::string buffer;
+  write_json_string(json_string(value, buffer), out);
+}
+
 /// Writes the items of a container that `keep` accepts, each by `write_value`. The gap comes after
 /// each comma and colon.
 template <class Keep, class Write>
@@ -146,7 +153,7 @@ void rewrite(std::string_view container, std::string_view gap, TextColumn& out, 
   for (JsonItems items(container); items.next();) {
     if (!keep(items)) continue;
     if (!std::exchange(first, false)) out << ',' << gap;
-    if (!items.key().empty()) out << items.key() << ':' << gap;
+    if (!items.key().empty()) write_plainly(items.key(), out), out << ':' << gap;
     write_value(items.value());
   }
   out << container.back();
@@ -183,10 +190,7 @@ Vector remove_element(VectorCall& call) {
   return write_rows(call, [&, values = call.strings(0)](uint32_t row, TextColumn& out) {
     const std::string_view value = view_of(values[row]);
     if (json_kind(value) != JsonKind::kArray) return call.fail(row, Fault::kInvalidArgument);
-    const auto keep = [removed = json_element(value, indexes[row]).data()](const JsonItems& item) {
-      return item.value().data() != removed;
-    };
-    rewrite(value, " ", out, keep, [&](std::string_view item) { out << item; });
+    write_without(value, json_element(value, indexes[row]), out);
   });
 }
 
@@ -202,7 +206,7 @@ MaybeDefinition define_minus(const Call& call) {
 
 void strip_nulls(std::string_view value, std::string_view gap, int depth, TextColumn& out) {
   check_json_depth(depth);
-  if (!is_container(value)) return void(out << value);
+  if (!is_container(value)) return write_plainly(value, out);
   const auto keep = [](const JsonItems& item) {
     return item.key().empty() || item.value() != "null";
   };
@@ -249,6 +253,11 @@ MaybeDefinition define_pretty(const Call& call) {
 }
 
 }  // namespace
+
+void write_without(std::string_view container, std::string_view removed, TextColumn& out) {
+  const auto keep = [&](const JsonItems& item) { return item.value().data() != removed.data(); };
+  rewrite(container, " ", out, keep, [&](std::string_view item) { out << item; });
+}
 
 void add_jsonb_operators(Registry& registry) {
   const Type names = Type::list(TypeId::kText);

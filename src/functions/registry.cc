@@ -144,6 +144,7 @@ std::string_view operator_symbol(std::string_view name) {
       {"overlaps_with", "&&"},
       {"json_get", "->"},
       {"json_get_text", "->>"},
+      {"jsonb_delete_path", "#-"},
       {"json_get_path", "#>"},
       {"json_get_path_text", "#>>"},
       {"eq", "="},

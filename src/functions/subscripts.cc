@@ -41,6 +41,12 @@ Vector cut_lists(VectorCall& call, F stretch_of) {
   return Vector::list(parts, elements_of(call[0]));
 }
 
+/// Whether so many numbers follow the first argument. As in PostgreSQL, fractions are rounded.
+bool has_positions(const Call& call, size_t count) {
+  const auto is_position = [](const Type& type) { return type.is_numeric() || is_unknown(type); };
+  return call.size() == 1 + count && std::ranges::all_of(call.types.subspan(1), is_position);
+}
+
 FunctionPtr on_text(const FunctionInfo& info, const Call& call, const Loop& loop) {
   if (!fits(call.types[0], TypeId::kText)) return nullptr;
   std::vector<Type> parameters(call.size(), TypeId::kBigInt);
@@ -53,7 +59,7 @@ FunctionPtr on_text(const FunctionInfo& info, const Call& call, const Loop& loop
 }
 
 FunctionPtr resolve_subscript(const FunctionInfo& info, const Call& call, bool from_end) {
-  if (!ends_with(call, 1, {TypeId::kBigInt})) return nullptr;
+  if (!has_positions(call, 1)) return nullptr;
   if (!is_list(call.types[0]))
     return on_text(info, call, kLoop<TextSlice, String(String, int64_t)>);
   const Type type = settled(call.types[0]);
@@ -67,7 +73,7 @@ FunctionPtr resolve_subscript(const FunctionInfo& info, const Call& call, bool f
 
 FunctionPtr resolve_slice(const FunctionInfo& info, const Call& call, bool from_end) {
   const Type number = TypeId::kBigInt;
-  if (!ends_with(call, 1, {number, number})) return nullptr;
+  if (!has_positions(call, 2)) return nullptr;
   const Type& type = call.types[0];
   if (!is_list(type))
     return on_text(info, call, kLoop<TextSlice, String(String, int64_t, int64_t)>);
