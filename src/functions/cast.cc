@@ -65,22 +65,11 @@ Kernel cast_kernel(const Type& from, const Type& to) {
   if (to.id() == TypeId::kBoolean) return {{kLoop<IsNonZero, bool(int64_t)>}};
 
   const Int128 from_rate = ticks_per_second(from), to_rate = ticks_per_second(to);
-  if (from.id() == TypeId::kDate) return scale_up_kernel(kSecondsPerDay * to_rate);
-  if (to.id() == TypeId::kDate) {
-    return {{kLoop<TimestampToDate, int32_t(int64_t, int64_t)>},
-            rising_outcome<TimestampToDate, int32_t, int64_t, int64_t>,
-            {from_rate}};
-  }
   if (to.id() == TypeId::kInterval)
     return {{kLoop<TimeToInterval, Interval(int64_t, int64_t)>}, nullptr, {from_rate}};
   if (from.id() == TypeId::kInterval)
     return {
         {kLoop<IntervalToTime, int64_t(Interval, int64_t)>}, always_within(to.range()), {to_rate}};
-  if (is_timestamp(from) && to.id() == TypeId::kTime) {
-    return {{kLoop<TimestampToTime, int64_t(int64_t, int64_t, int64_t)>},
-            always_within(to.range()),
-            {from_rate, to_rate}};
-  }
   return rescale_kernel(from, to);
 }
 

@@ -1,5 +1,7 @@
 #include "functions/cast_text.h"
 
+#include <fmt/format.h>
+
 #include <cmath>
 #include <limits>
 
@@ -34,6 +36,14 @@ struct Parse {
 };
 
 std::string_view format_boolean(int8_t x) { return x != 0 ? "true" : "false"; }
+
+struct FormatInteger {
+  static void apply(int64_t x, String& out, TextArena& arena) {
+    const fmt::format_int digits(x);
+    out = arena.copy({digits.data(), digits.size()});
+  }
+};
+
 std::string format_string_bytes(const String& x) { return format_bytes(view_of(x)); }
 
 template <class T>
@@ -70,6 +80,7 @@ Kernel same_text_kernel() { return {.loops = {kLoop<Identity, String(String)>}, 
 }  // namespace
 
 Kernel to_text_kernel(const Type& from) {
+  if (from.is_integer()) return {{kLoop<FormatInteger, String(int64_t)>}};
   const Int128 rate = ticks_per_second(from), zoned = from.id() == TypeId::kTimestampTz;
   switch (from.id()) {
     case TypeId::kBoolean: return Format<format_boolean, int8_t>::kernel();

@@ -28,7 +28,8 @@ void write_part(const Vector& texts, uint32_t row, const Style& style, TextColum
     return !TextReader::is_digit(c) && !TextReader::is_letter(c) &&
            (TextReader::is_space(c) || style.special.find(c) != style.special.npos);
   };
-  if (!text.empty() && !same_name(text, style.null) && std::ranges::none_of(text, is_special)) {
+  if (!text.empty() && !(text.size() == style.null.size() && same_name(text, style.null)) &&
+      std::ranges::none_of(text, is_special)) {
     out << text;
     return;
   }

@@ -53,6 +53,7 @@ class Converter {
   Vector convert(VectorCall& call, const Vector& values) const {
     if (!type_.is_nested()) {
       const Vector texts = flatten(call.apply(*to_text_, values));
+      if (!texts.validity() && (is_exact_number(type_) || is_json(type_))) return texts;
       return each(texts, [&](uint32_t row, TextColumn& out) {
         if (!is_json(type_)) return write_scalar(type_, text_at(texts, row), out);
         out << text_at(texts, row);
@@ -102,11 +103,16 @@ class Converter {
 
   Vector convert_structs(VectorCall& call, const Vector& structs) const {
     const std::vector<Vector> fields = convert_parts(call, structs);
+    TextColumn before;
+    for (const Field& field : type_.fields()) {
+      write_json_string(field.name, before << (before.size() > 0 ? "," : ""));
+      (before << ':').end_value();
+    }
+    const Vector labels = std::move(before).finish();
     return each(structs, [&](uint32_t row, TextColumn& out) {
       out << '{';
       for (size_t i = 0; i < fields.size(); ++i) {
-        write_json_string(type_.fields()[i].name, out << (i > 0 ? "," : ""));
-        out << ':' << text_at(fields[i], row);
+        out << text_at(labels, i) << text_at(fields[i], row);
       }
       out << '}';
     });

@@ -184,8 +184,11 @@ struct Reach {
     /// None if the path is malformed, or has a wildcard.
     std::optional<std::string_view> follow(const Reach& reach, std::string_view value,
                                            std::string_view text) {
-      if (text_ != text) text_ = text, path_ = parse_path(text);
-      if (!is_single(path_)) return std::nullopt;
+      if (text_ != text) {
+        text_ = text, path_ = parse_path(text);
+        if (!is_single(path_)) path_.reset();
+      }
+      if (!path_) return std::nullopt;
       std::span<const Step> steps = *path_;
       return reach.follow(value, steps);
     }

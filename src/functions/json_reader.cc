@@ -4,34 +4,50 @@
 
 #include <utf8proc.h>
 
+#include <bit>
 #include <charconv>
+#include <cstring>
 
 #include "functions/text_reader.h"
-#include "kernel/utf8.h"
+#include "kernel/prelude.h"
 
 namespace swathe {
 namespace {
 
-bool is_json_space(char c) { return c == ' ' || c == '\n' || c == '\r' || c == '\t'; }
+bool is_json_space(char c) { return c <= ' ' && (c == ' ' || c == '\n' || c == '\r' || c == '\t'); }
+
+/// Text is looked at this many bytes at a time.
+constexpr size_t kBlock = 16;
+using Block = uint8_t __attribute__((ext_vector_type(kBlock)));
+
+/// A bit for each byte of the block at `at` that passes a test. `at` is within the text.
+template <class Test>
+uint32_t find_in_block(std::string_view text, size_t at, Test test) {
+  using Bits = bool __attribute__((ext_vector_type(kBlock)));
+  const auto bits_of = [&](Block block) -> uint32_t {
+    return __builtin_bit_cast(uint16_t, __builtin_convertvector(test(block), Bits));
+  };
+  if (text.size() >= kBlock) {
+    const size_t start = std::min(at, text.size() - kBlock);
+    return bits_of(load_unaligned<Block>(text.data() + start)) >> (at - start);
+  }
+  Block block = ' ';
+  std::memcpy(&block, text.data() + at, text.size() - at);
+  return bits_of(block);
+}
 
 /// The place of the first quote, backslash or control character from `at` on, or the end.
-size_t find_special(std::string_view text, size_t at) {
-  constexpr uint64_t kOnes = kHighBits >> 7;
-  const auto bytes_below = [](uint64_t word, int limit) {
-    return (word - kOnes * limit) & ~word & kHighBits;
-  };
-  for (; at + 8 <= text.size(); at += 8) {
-    const auto word = load_unaligned<uint64_t>(text.data() + at);
-    const uint64_t hits = bytes_below(word ^ kOnes * '"', 1) | bytes_below(word ^ kOnes * '\\', 1) |
-                          bytes_below(word, ' ');
-    if (hits != 0) return at + __builtin_ctzll(hits) / 8;
+inline size_t find_special(std::string_view text, size_t at) {
+  const auto is_special = [](Block c) { return (c == '"') | (c == '\\') | (c < ' '); };
+  for (; at < text.size(); at += kBlock) {
+    if (const uint32_t hits = find_in_block(text, at, is_special))
+      return at + std::countr_zero(hits);
   }
-  while (at < text.size() && text[at] != '"' && text[at] != '\\' && uint8_t(text[at]) >= ' ') ++at;
-  return at;
+  return text.size();
 }
 
 /// The size of the string that `text` starts with, with its quotes.
-size_t string_size(std::string_view text) {
+inline size_t string_size(std::string_view text) {
   for (size_t at = 1; (at = find_special(text, at)) < text.size(); at += 2) {
     if (text[at] == '"') return at + 1;
   }
@@ -39,23 +55,46 @@ size_t string_size(std::string_view text) {
 }
 
 size_t container_size(std::string_view text) {
-  size_t depth = 0, at = 0;
-  while (at < text.size()) {
-    const char c = text[at];
-    at += c == '"' ? string_size(text.substr(at)) : 1;
-    // Brackets and braces differ in one bit.
-    if ((c | 0x20) == '{') ++depth;
-    if ((c | 0x20) == '}' && --depth == 0) break;
+  // Brackets and braces differ in one bit.
+  const auto is_mark = [](Block c) {
+    return (c == '"') | (c == '\\') | ((c | ' ') == '{') | ((c | ' ') == '}');
+  };
+  size_t depth = 0, escaped = SIZE_MAX;
+  bool quoted = false;
+  for (size_t block = 0; block < text.size(); block += kBlock) {
+    for (uint32_t hits = find_in_block(text, block, is_mark); hits != 0; hits &= hits - 1) {
+      const size_t at = block + std::countr_zero(hits);
+      if (at == escaped) continue;
+      const char c = text[at];
+      if (c == '\\') escaped = at + 1;
+      quoted ^= c == '"';
+      depth += !quoted * (((c | ' ') == '{') - ((c | ' ') == '}'));
+      if (depth == 0) return at + 1;
+    }
   }
-  return at;
+  return text.size();
 }
 
 /// The size of the value that `text`, which is not empty, starts with. It is at least 1.
-size_t value_size(std::string_view text) {
+inline size_t value_size(std::string_view text) {
   if (text[0] == '"') return string_size(text);
   if (text[0] == '{' || text[0] == '[') return container_size(text);
   const auto ends = [](char c) { return c == ',' || c == '}' || c == ']' || is_json_space(c); };
   return std::find_if(text.begin() + 1, text.end(), ends) - text.begin();
+}
+
+/// False if text has no backslash, and no string that starts like a quoted key and is as long.
+bool may_hold(std::string_view text, std::string_view key) {
+  const auto is_start = [first = uint8_t(key[1])](Block c) { return (c == first) | (c == '\\'); };
+  for (size_t block = 0; block < text.size(); block += kBlock) {
+    for (uint32_t hits = find_in_block(text, block, is_start); hits != 0; hits &= hits - 1) {
+      const size_t at = block + std::countr_zero(hits), end = at + key.size() - 2;
+      if (text[at] == '\\' ||
+          (at > 0 && end < text.size() && text[at - 1] == '"' && text[end] == '"'))
+        return true;
+    }
+  }
+  return false;
 }
 
 /// The four digits of an escape, or -1.
@@ -199,11 +238,11 @@ std::string_view json_string(std::string_view value, std::string& buffer) {
   return buffer.append(rest);
 }
 
-std::string_view JsonItems::take_value() {
+SWATHE_KERNEL std::string_view JsonItems::take_value() {
   const auto is_between = [](char c) { return c == ',' || c == ':' || is_json_space(c); };
-  rest_.remove_prefix(std::ranges::find_if_not(rest_, is_between) - rest_.begin());
+  while (!rest_.empty() && is_between(rest_[0])) rest_.remove_prefix(1);
   if (rest_.empty() || rest_[0] == '}' || rest_[0] == ']') return {};
-  const std::string_view value = rest_.substr(0, value_size(rest_));
+  const std::string_view value(rest_.data(), value_size(rest_));
   rest_.remove_prefix(value.size());
   return value;
 }
@@ -238,7 +277,9 @@ std::string_view json_member(std::string_view object, std::string_view key, bool
     if (!key.empty() && stored[1] != key[0] && stored[1] != '\\') continue;
     if (json_string(stored, buffer) != key) continue;
     found = members.value();
-    if (unique) break;
+    // The key can come again only as it is here, or with an escape.
+    const std::string_view rest(found.end(), object.end());
+    if (unique || (stored.size() == key.size() + 2 && !may_hold(rest, stored))) break;
   }
   return found;
 }

@@ -117,15 +117,28 @@ Vector count_present(VectorCall& call) {
 
 /// `sign` is -1 for the least element, and 1 for the greatest.
 Vector extreme(VectorCall& call, int sign) {
-  const Vector lists = trim_lists(call[0]);
-  const RowComparator order(elements_of(lists), elements_of(lists));
+  const Vector lists = trim_lists(call[0]), elements = flatten(elements_of(lists));
   const Selection best(call.size(), 0);
   const Array<uint8_t> found(call.size(), 0);
-  call.for_each_row([&](uint32_t row) {
-    for_each_present(lists, row, [&](uint32_t place) {
-      if (!found[row] || order(place, best[row]) * sign > 0) found[row] = 1, best[row] = place;
+  const auto search = [&](auto is_before) {
+    call.for_each_row([&](uint32_t row) {
+      uint32_t winner = UINT32_MAX;
+      for_each_present(lists, row, [&](uint32_t place) {
+        if (winner == UINT32_MAX) winner = place;
+        const bool wins = sign < 0 ? is_before(place, winner) : is_before(winner, place);
+        winner = __builtin_unpredictable(wins) ? place : winner;
+      });
+      if (winner != UINT32_MAX) found[row] = 1, best[row] = winner;
     });
-  });
+  };
+  if (is_integer(elements.physical())) {
+    dispatch_integer(elements.physical(), [&]<class T>() {
+      search([slots = elements.data<T>()](uint32_t a, uint32_t b) { return slots[a] < slots[b]; });
+    });
+  } else {
+    const RowComparator order(elements, elements);
+    search([&](uint32_t a, uint32_t b) { return order(a, b) < 0; });
+  }
   return gather_or_null(elements_of(lists), best, found);
 }
 

@@ -7,7 +7,7 @@
 namespace swathe {
 namespace {
 
-bool is_one_of(char c, std::string_view set) { return set.find(c) != set.npos; }
+bool is_one_of(char c, std::string_view set) { return std::ranges::count(set, c) > 0; }
 
 /// What has a meaning within a container.
 struct Syntax {
@@ -122,9 +122,9 @@ class Splitter {
       escaped |= c == '\\';
       if (!TextReader::is_space(c)) kept = out.pending().size();
     }
-    const std::string_view text = out.pending().substr(0, kept);
-    !escaped&& same_name(text, "NULL") ? out.add_null() : out.add(text);
-    out.discard();
+    out.truncate(kept);
+    const bool is_null = kept == 4 && !escaped && same_name(out.pending(), "NULL");
+    is_null ? out.add_null() : out.end_value();
     return kept > 0;
   }
 
@@ -159,8 +159,8 @@ bool split(char open, Splitter splitter, const Type& to) {
 bool split_nested_text(std::string_view text, const Type& to, TextParts& parts) {
   text = TextReader(text).rest();
   const bool whole = !text.empty() && split(text[0], {text.substr(1), parts}, to);
-  parts.keys.discard();
-  parts.values.discard();
+  parts.keys.truncate(0);
+  parts.values.truncate(0);
   return whole;
 }
 

@@ -145,34 +145,32 @@ void pick_all(ListEntry list, Selection& picks, uint32_t shift) {
   std::iota(picks.end() - list.size, picks.end(), list.offset + shift);
 }
 
-TextColumn& TextColumn::operator<<(std::string_view piece) {
-  const size_t size = pending_.size() + piece.size();
-  if (size > kMaxTextSize) arena_.allocate(size);  // It refuses.
-  pending_.resize(size);
-  std::ranges::copy(piece, pending_.end() - piece.size());
-  return *this;
-}
-
-void TextColumn::end_value() {
-  add(pending());
-  discard();
-}
-
-void TextColumn::add(std::string_view value) {
-  push(strings_, arena_.copy(value));
-  push<uint8_t>(valid_, 1);
+void TextColumn::make_room(size_t size) {
+  constexpr size_t kLeastRoom = 256, kUsualRoom = 32 << 10;
+  const std::string_view kept = pending();
+  const size_t spare =
+      std::max(kept.size(), std::min(kLeastRoom + 16 * strings_.size(), kUsualRoom));
+  const size_t needed = kept.size() + size;
+  const size_t room = std::max(needed, std::min<size_t>(needed + spare, kMaxTextSize));
+  begin_ = arena_.allocate(room);
+  next_ = std::ranges::copy(kept, begin_).out;
+  limit_ = begin_ + room;
 }
 
 void TextColumn::add_null() {
-  push(strings_, String{});
-  push<uint8_t>(valid_, 0);
+  push<uint32_t>(nulls_, size());
+  truncate(0);
+  end_value();
 }
 
 Vector TextColumn::finish() && {
   checked_row_count(size());
   Vector texts = Vector::view(strings_);
   texts.set_heap({arena_.owner()});
-  if (count_set(valid_) < size()) texts.set_validity(valid_.memory());
+  if (nulls_.empty()) return texts;
+  const Array<uint8_t> valid(size(), 1);
+  for (const uint32_t row : nulls_) valid[row] = 0;
+  texts.set_validity(valid.memory());
   return texts;
 }
 

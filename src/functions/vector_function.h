@@ -136,25 +136,38 @@ void pick_all(ListEntry list, Selection& picks, uint32_t shift = 0);
 /// Makes a vector of text, a value after another and each in any number of pieces.
 class TextColumn {
  public:
-  TextColumn& operator<<(std::string_view piece);
-  TextColumn& operator<<(char c) {
-    push(pending_, c);
+  TextColumn& operator<<(std::string_view piece) {
+    if (piece.size() > static_cast<size_t>(limit_ - next_)) make_room(piece.size());
+    next_ = Bytes(piece.data(), piece.size()).copy_to(next_);
     return *this;
   }
+  TextColumn& operator<<(char c) { return *this << std::string_view(&c, 1); }
   /// What has been written since the last value ended.
-  std::string_view pending() const { return {pending_.data(), pending_.size()}; }
-  void discard() { pending_.resize(0); }
-  void end_value();
-  void add(std::string_view value);
+  std::string_view pending() const { return {begin_, next_}; }
+  /// Keeps only the start of that.
+  void truncate(size_t size) { next_ = begin_ + size; }
+
+  void end_value() {
+    const String value(begin_, next_ - begin_);
+    push(strings_, value);
+    value.is_inline() ? next_ = begin_ : begin_ = next_;
+  }
+  void add(std::string_view value) { (*this << value).end_value(); }
+  /// Drops what is pending.
   void add_null();
 
   size_t size() const { return strings_.size(); }
   Vector finish() &&;
 
  private:
-  Array<char> pending_{0};
+  void make_room(size_t size);
+
+  // Values are written where they will stay.
+  char* begin_ = nullptr;
+  char* next_ = nullptr;
+  char* limit_ = nullptr;
   Array<String> strings_{0};
-  Array<uint8_t> valid_{0};
+  Selection nulls_{0};
   TextArena arena_;
 };
 

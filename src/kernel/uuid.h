@@ -27,10 +27,13 @@ struct UuidToText {
   static constexpr uint32_t kSize = 36;
 
   SWATHE_KERNEL static void write(Int128 uuid, char* to) {
-    UInt128 bits = UInt128(uuid) ^ kUuidFlip;
-    for (int digit = 0; digit < 32; ++digit, bits <<= 4) {
-      if (digit >= 8 && digit <= 20 && digit % 4 == 0) *to++ = '-';
-      *to++ = "0123456789abcdef"[uint32_t(bits >> 124)];
+    uint8_t bytes[16];
+    store_uuid(uuid, bytes);
+#pragma unroll
+    for (int i = 0; i < 16; ++i) {
+      if (i >= 4 && i <= 10 && i % 2 == 0) *to++ = '-';
+      *to++ = "0123456789abcdef"[bytes[i] >> 4];
+      *to++ = "0123456789abcdef"[bytes[i] & 15];
     }
   }
 
