@@ -1,6 +1,7 @@
 """Lists, structs, maps, JSON and UUIDs through Arrow, Parquet and Python."""
 
 import datetime
+import json
 import random
 import uuid
 from decimal import Decimal
@@ -245,3 +246,64 @@ def test_bad_parameters(con: swathe.Connection) -> None:
 
 def test_map_with_nested_keys_is_a_list_of_pairs(con: swathe.Connection) -> None:
     assert con.sql("SELECT map([[1, 2]], ['a'])").fetchall() == [([([1, 2], "a")],)]
+
+
+def random_json(r: random.Random, depth: int = 0) -> object:
+    def text() -> str:
+        return "".join(r.choices('ab"\\/{}[],: é\n😀', k=r.choice([0, 1, 1, 2, 7, 20])))
+
+    kind = r.randrange(6 if depth < 3 else 4) if depth else 5
+    if kind == 5:
+        return {
+            r.choice(["a", "b", text()]): random_json(r, depth + 1) for _ in range(r.randrange(6))
+        }
+    if kind == 4:
+        return [random_json(r, depth + 1) for _ in range(r.randrange(4))]
+    return r.choice([None, True, r.randrange(-(10**25), 10**25), 0, 2.5, text(), text()])
+
+
+def test_json_reads_as_in_python(con: swathe.Connection) -> None:
+    r = random.Random(1)
+    values: list[Any] = [random_json(r) for _ in range(2000)]
+    texts = [
+        json.dumps(x, ensure_ascii=r.random() < 0.5, indent=r.choice([None, 1])) for x in values
+    ]
+    keys = [r.choice([*x, "a"]) for x in values]
+    con.register("t", pa.table({"j": texts, "k": keys}))
+    rows = con.sql("SELECT j::jsonb, j -> k, j::jsonb -> k, json_keys(j) FROM t").fetchall()
+    for value, key, (whole, member, normal, names) in zip(values, keys, rows, strict=True):
+        assert (json.loads(whole), names) == (value, list(value))
+        assert (member is None) == (normal is None) == (key not in value)
+        assert json.loads(member or "null") == json.loads(normal or "null") == value.get(key)
+
+
+def test_damaged_json_is_as_valid_as_in_python(con: swathe.Connection) -> None:
+    def is_valid(text: str) -> bool:
+        try:  # Encoding refuses half of a surrogate pair.
+            return bool(
+                json.dumps(json.loads(text, object_pairs_hook=list), ensure_ascii=False).encode()
+            )
+        except ValueError:
+            return False
+
+    r = random.Random(2)
+    texts = []
+    for _ in range(5000):
+        text = json.dumps(random_json(r))
+        at = r.randrange(len(text))
+        texts.append(text[:at] + r.choice(["", *'"\\{}[],:0-.eu \t']) + text[at + r.randrange(2) :])
+    con.register("t", pa.table({"j": texts}))
+    assert [x for (x,) in con.sql("SELECT json_valid(j) FROM t").fetchall()] == list(
+        map(is_valid, texts)
+    )
+
+
+def test_many_uuids_sort_group_and_join(con: swathe.Connection) -> None:
+    r = random.Random(1)
+    ids = [uuid.UUID(int=n) for n in (0, 2**128 - 1, *(r.getrandbits(128) for _ in range(40_000)))]
+    con.register("frame", pa.table({"u": pa.array([x.bytes for x in ids], pa.uuid())}))
+    con.execute("CREATE TABLE t (u UUID PRIMARY KEY); INSERT INTO t FROM frame")
+    assert [u for (u,) in con.sql("SELECT u FROM t GROUP BY u ORDER BY u")] == sorted(ids)
+    assert con.sql("SELECT u FROM t ORDER BY u DESC LIMIT 1").fetchall() == [(ids[1],)]
+    sql = "SELECT count(*) FROM t JOIN frame USING (u) WHERE t.u < ?"
+    assert con.execute(sql, [ID]).fetchall() == [(sum(x < ID for x in ids),)]

@@ -81,14 +81,11 @@ Kernel same_text_kernel() { return {.loops = {kLoop<Identity, String(String)>}, 
 
 Kernel to_text_kernel(const Type& from) {
   if (from.is_integer()) return {{kLoop<FormatInteger, String(int64_t)>}};
-  const Int128 rate = ticks_per_second(from), zoned = from.id() == TypeId::kTimestampTz;
+  const Int128 rate = ticks_per_second(from);
   switch (from.id()) {
     case TypeId::kBoolean: return Format<format_boolean, int8_t>::kernel();
     case TypeId::kDate: return Format<format_date, int32_t>::kernel();
     case TypeId::kTime: return Format<format_time, int64_t, int64_t>::kernel({rate});
-    case TypeId::kTimestamp:
-    case TypeId::kTimestampTz:
-      return Format<format_timestamp, int64_t, int64_t, int8_t>::kernel({rate, zoned});
     case TypeId::kReal: return Format<kFormatFloating<float>, float>::kernel();
     case TypeId::kDouble: return Format<kFormatFloating<double>, double>::kernel();
     case TypeId::kUnknown:
