@@ -30,6 +30,12 @@ bool ran_early(const ExprPtr& conjunct, const Plan& plan) {
          });
 }
 
+bool is_rank(const Window& window, ColumnId id) {
+  return std::ranges::any_of(window.calls, [&](const WindowCall& call) {
+    return call.column.id == id && counts_earlier_rows(call);
+  });
+}
+
 /// The chance that one of so many tries succeeds.
 double at_least_once(double chance, double tries) {
   return 1 - std::pow(1 - std::min(chance, 1.0), tries);
@@ -76,9 +82,7 @@ double Estimator::compute_rows(const PlanPtr& plan) {
   if (const auto* sort = plan->as<Sort>()) return limited(total, 0, sort->top);
   if (const auto* limit = plan->as<Limit>()) return limited(total, limit->offset, limit->count);
   if (const auto* limit = plan->as<GroupLimit>()) {
-    std::vector<ExprPtr> keys;
-    for (const ColumnId id : limit->group) keys.push_back(make_column(*find_column(*plan, id)));
-    const double count = groups(limit->input, keys);
+    const double count = groups(limit->input, limit->group);
     return count * limited(total / count, limit->offset, limit->count);
   }
   return total;
@@ -97,6 +101,12 @@ double Estimator::groups(const PlanPtr& plan, std::span<const ExprPtr> keys) {
   double product = 1;
   for (const auto& [origin, combinations] : by_origin) product *= combinations;
   return std::clamp(product, 1.0, total);
+}
+
+double Estimator::groups(const PlanPtr& plan, std::span<const ColumnId> keys) {
+  std::vector<ExprPtr> columns;
+  for (const Column& key : columns_by_id(*plan, keys)) columns.push_back(make_column(key));
+  return groups(plan, columns);
 }
 
 double Estimator::selectivity(const PlanPtr& input, std::span<const ExprPtr> conjuncts) {
@@ -220,6 +230,8 @@ ColumnProfile Estimator::compute_profile(const PlanPtr& plan, const Column& colu
     }
   } else if (const auto* scan = plan->as<SharedScan>()) {
     result = profile(query_.shared[scan->index], scan->from[position]);
+  } else if (const auto* window = plan->as<Window>(); window && is_rank(*window, column.id)) {
+    result = ColumnProfile::of(total / groups(window->input, window->partition), total);
   } else {
     for (const PlanPtr& input : plan->inputs()) {
       if (find_column(*input, column.id)) result = profile(input, column.id);

@@ -27,6 +27,7 @@ class Estimator {
     double right_share;
   };
 
+  double groups(const PlanPtr& plan, std::span<const ColumnId> keys);
   ProfileLookup profiles_in(const PlanPtr& plan);
   double compute_rows(const PlanPtr& plan);
   double selectivity(const PlanPtr& input, std::span<const ExprPtr> conjuncts);

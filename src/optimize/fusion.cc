@@ -50,6 +50,19 @@ class Fuser {
     return make_plan<Join>(a);
   }
 
+  PlanPtr fuse_node(const Sort& a, const Sort& b) {
+    const auto is_same_key = [&](const SortKey& x, const SortKey& y) {
+      return x.column == renamed.at(y.column)->id && x.descending == y.descending &&
+             x.nulls_first == y.nulls_first;
+    };
+    const bool fits = a.top == b.top && std::ranges::equal(a.keys, b.keys, is_same_key);
+    return fits ? make_plan<Sort>(a) : nullptr;
+  }
+
+  static PlanPtr fuse_node(const Limit& a, const Limit& b) {
+    return a.offset == b.offset && a.count == b.count ? make_plan<Limit>(a) : nullptr;
+  }
+
   PlanPtr fuse_node(Project a, const Project& b) {
     const auto is_harmless = [&](const NamedExpr& named) { return can_add(named.expr); };
     return unite(a.exprs, b.exprs, is_harmless) ? make_plan<Project>(std::move(a)) : nullptr;

@@ -51,11 +51,6 @@ std::optional<UpperBound> upper_bound(const ExprPtr& predicate, const Column& co
   return UpperBound{value, value <= 1};
 }
 
-bool reads_only_earlier_rows(const WindowCall& call) {
-  return call.function == WindowFunction::kRowNumber || call.function == WindowFunction::kRank ||
-         call.function == WindowFunction::kDenseRank;
-}
-
 PlanPtr first_of_each_partition(const Window& window, uint64_t count) {
   if (count == 0) return make_no_rows(window.input->columns());
   if (!window.partition.empty()) {
@@ -71,7 +66,7 @@ PlanPtr first_of_each_partition(const Window& window, uint64_t count) {
 PlanPtr limit_numbered_rows(Context& context, const PlanPtr& plan) {
   const auto* filter = plan->as<Filter>();
   const auto* window = filter ? filter->input->as<Window>() : nullptr;
-  if (!window || !std::ranges::all_of(window->calls, reads_only_earlier_rows)) return nullptr;
+  if (!window || !std::ranges::all_of(window->calls, counts_earlier_rows)) return nullptr;
   for (const WindowCall& call : window->calls) {
     if (call.function != WindowFunction::kRowNumber) continue;
     for (const ExprPtr& conjunct : filter->conjuncts) {

@@ -67,7 +67,7 @@ void choose_by_cost(Context& context) {
   // The aggregate rules look for joins directly below.
   run_rule(context, merge_projects);
   // Equal joins are now in equal order, and it is known which aggregates get sideways filters.
-  share_repeated_aggregates(context);
+  share_repeated_plans(context);
   run_rule(context, aggregate_eagerly);
   // An eager aggregate often leaves one row for each of the original groups.
   run_rule(context, drop_determined_keys);

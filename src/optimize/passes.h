@@ -34,7 +34,7 @@ void inline_shared_plans(Context& context);
 /// For joins that give more rows than they read, which cost more to store than to make again. False
 /// if there are none.
 bool inline_growing_joins(Context& context);
-void share_repeated_aggregates(Context& context);
+void share_repeated_plans(Context& context);
 void drop_unused_plans(Query& query);
 
 /// The plans that the root needs, itself included, each before all that read it.

@@ -23,6 +23,11 @@ bool adds_up(const AggregateFunction& function) {
   return function.name == "count" || function.name == "sum" || function.name == "avg";
 }
 
+bool counts_earlier_rows(const WindowCall& call) {
+  return call.function == WindowFunction::kRowNumber || call.function == WindowFunction::kRank ||
+         call.function == WindowFunction::kDenseRank;
+}
+
 std::optional<Grouping> as_grouping(const Plan& plan) {
   if (const auto* one = plan.as<Aggregate>()) return Grouping{one->input, one->keys, one->calls};
   const auto* sets = plan.as<GroupingSets>();

@@ -33,6 +33,9 @@ bool picks_an_argument(const AggregateFunction& function);
 /// True for count, sum and avg.
 bool adds_up(const AggregateFunction& function);
 
+/// True for row_number, rank and dense_rank.
+bool counts_earlier_rows(const WindowCall& call);
+
 /// What an Aggregate and a GroupingSets have in common.
 struct Grouping {
   const PlanPtr& input;

@@ -73,6 +73,15 @@ std::optional<double> rows_joined(const Plan& plan) {
   return total;
 }
 
+/// The pairs with equal keys that a plan's last join finds, whatever its other conditions keep.
+double pairs_tested(Estimator& estimator, const PlanPtr& plan) {
+  if (plan->as<Project>() || plan->as<Filter>()) return pairs_tested(estimator, plan->inputs()[0]);
+  if (!plan->as<Join>()) return 0;
+  Join join = *plan->as<Join>();
+  std::erase_if(join.conditions, [](const ExprPtr& condition) { return !as_equality(condition); });
+  return estimator.rows(join.conditions.empty() ? plan : make_plan<Join>(std::move(join)));
+}
+
 /// Gives each reader a copy of the shared plans that pass `test`. False if none does.
 bool inline_if(Context& context, const std::function<bool(const PlanPtr&, size_t reads)>& test) {
   Query& query = context.query;
@@ -120,7 +129,7 @@ bool inline_growing_joins(Context& context) {
   return inline_if(context, [&](const PlanPtr& plan, size_t reads) {
     const std::optional<double> read = rows_joined(*plan);
     return reads <= kMaxCopies && read && is_repeatable(*plan) &&
-           context.estimator.rows(plan) > 2 * *read;
+           pairs_tested(context.estimator, plan) > 2 * *read;
   });
 }
 

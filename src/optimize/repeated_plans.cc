@@ -1,5 +1,6 @@
-// Computes once the aggregates that group the same rows by the same keys, wherever they are in the
-// query. Each becomes a scan of one shared plan, which has the calls of them all.
+// Computes once what a query asks for several times, wherever that is: aggregates of the same rows
+// by the same keys, and the same first rows of something. Each becomes a scan of one shared plan,
+// which has the columns of them all.
 #include "optimize/fusion.h"
 #include "optimize/passes.h"
 #include "optimize/predicates.h"
@@ -7,9 +8,18 @@
 namespace swathe {
 namespace {
 
-constexpr double kMinRows = 4096;
+constexpr uint64_t kMinRows = 4096;
 /// The search is cubic, and generated SQL can have thousands.
 constexpr size_t kMaxCandidates = 64;
+
+bool reduces(const Plan& node) {
+  return node.as<Aggregate>() || (node.as<Limit>() && node.as<Limit>()->count);
+}
+
+bool is_large_scan(const Plan& node) {
+  const auto* scan = node.as<Scan>();
+  return scan ? scan->source->row_count() >= kMinRows : is_a<SharedScan>(node);
+}
 
 /// True if the join's build side has few of the values of some key that it sends sideways.
 bool thins(Estimator& estimator, const Join& join) {
@@ -27,9 +37,9 @@ bool thins(Estimator& estimator, const Join& join) {
 /// A shared plan gets no sideways filters, so it must not take the place of one that they thin.
 void add_candidates(Estimator& estimator, const PlanPtr& plan, bool thinned,
                     std::vector<PlanPtr>& candidates) {
-  if (const auto* aggregate = plan->as<Aggregate>()) {
-    thinned &= !aggregate->keys.empty();
-    if (!thinned && estimator.rows(aggregate->input) >= kMinRows) candidates.push_back(plan);
+  if (reduces(*plan)) {
+    thinned &= plan->as<Aggregate>() && !plan->as<Aggregate>()->keys.empty();
+    if (!thinned && any_node(*plan, is_large_scan)) candidates.push_back(plan);
   }
   const auto* join = plan->as<Join>();
   for (const PlanPtr& input : plan->inputs()) {
@@ -64,9 +74,9 @@ bool share_first(Context& context, std::span<const PlanPtr> candidates) {
 
 }  // namespace
 
-void share_repeated_aggregates(Context& context) {
-  size_t aggregates = 0;
-  const auto is_second = [&](const Plan& node) { return node.as<Aggregate>() && ++aggregates > 1; };
+void share_repeated_plans(Context& context) {
+  size_t seen = 0;
+  const auto is_second = [&](const Plan& node) { return reduces(node) && ++seen > 1; };
   bool changed =
       std::ranges::any_of(plans_in_dependency_order(context.query),
                           [&](const PlanPtr* plan) { return any_node(**plan, is_second); });
