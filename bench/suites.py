@@ -41,7 +41,13 @@ CLICKBENCH = Suite(
     hits.generate,
     partial(corpus_queries, "clickbench"),
 )
-SUITES = {suite.name: suite for suite in (TPCH, TPCDS, CLICKBENCH)}
+WINDOWS = Suite(
+    "windows",
+    "Window queries on TPC-H data at scale factor {}",
+    TPCH.generate,
+    partial(read_queries, ROOT / "bench" / "queries" / "windows", "*.sql"),
+)
+SUITES = {suite.name: suite for suite in (TPCH, TPCDS, CLICKBENCH, WINDOWS)}
 
 
 def sample_queries() -> dict[str, str]:

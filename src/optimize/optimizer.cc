@@ -64,6 +64,8 @@ void simplify(Context& context) {
 
 void choose_by_cost(Context& context) {
   run_pass(context, order_joins);
+  // Only now is it known how many rows reach each mark join.
+  run_rule(context, flip_mark_join);
   // The aggregate rules look for joins directly below.
   run_rule(context, merge_projects);
   // Equal joins are now in equal order, and it is known which aggregates get sideways filters.

@@ -17,6 +17,7 @@ PlanPtr split_distinct(Context& context, const PlanPtr& plan);
 PlanPtr postpone_derived_keys(Context& context, const PlanPtr& plan);
 PlanPtr aggregate_eagerly(Context& context, const PlanPtr& plan);
 PlanPtr drop_determined_keys(Context& context, const PlanPtr& plan);
+PlanPtr flip_mark_join(Context& context, const PlanPtr& plan);
 PlanPtr limit_numbered_rows(Context& context, const PlanPtr& plan);
 PlanPtr share_invariants(Context& context, const PlanPtr& plan);
 PlanPtr find_join_keys(Context& context, const PlanPtr& plan);

@@ -135,6 +135,13 @@ std::optional<Inequality> as_inequality(const ExprPtr& expr) {
   return Inequality{expr->args[ascends ? 0 : 1], expr->args[ascends ? 1 : 0], strict};
 }
 
+std::optional<Conjuncts> mark_conditions(const Join& join) {
+  if (!join.test) return join.conditions;
+  const PlanPtr pairs = make_join(JoinKind::kInner, join.left, join.right);
+  if (can_be_null(*join.test, *pairs)) return std::nullopt;
+  return concatenated(join.conditions, {join.test});
+}
+
 Conjuncts normalize_conjuncts(const Conjuncts& conjuncts, const Facts& facts) {
   Conjuncts result;
   for (const ExprPtr& conjunct : conjuncts) {

@@ -58,6 +58,10 @@ struct Inequality {
 
 std::optional<Inequality> as_inequality(const ExprPtr& expr);
 
+/// The conditions under which a pair makes a mark join's mark TRUE, if it is otherwise FALSE and
+/// never NULL.
+std::optional<Conjuncts> mark_conditions(const Join& join);
+
 /// The conjuncts of a filter, with ANDs split and what all arms of an OR have in common taken out.
 Conjuncts normalize_conjuncts(const Conjuncts& conjuncts, const Facts& facts);
 /// A movable predicate on `plan` alone that an OR of ANDs implies, or null.

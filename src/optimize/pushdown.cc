@@ -239,12 +239,9 @@ class Pushdown {
     const bool is_semi = std::ranges::any_of(conjuncts, is_mark);
     if (!is_semi && std::ranges::none_of(conjuncts, negates)) return nullptr;
 
+    if (!is_semi && !mark_conditions(join)) return nullptr;
     Conjuncts conditions = join.conditions;
-    if (join.test) {
-      const PlanPtr pairs = make_join(JoinKind::kInner, join.left, join.right);
-      if (!is_semi && can_be_null(*join.test, *pairs)) return nullptr;
-      conditions.push_back(join.test);
-    }
+    if (join.test) conditions.push_back(join.test);
     const JoinKind kind = is_semi ? JoinKind::kSemi : JoinKind::kAnti;
     return extend(make_join(kind, join.left, join.right, std::move(conditions)),
                   {{join.mark, make_boolean(is_semi)}});
