@@ -2,6 +2,9 @@
 
 #include <charconv>
 
+#include "base/session_clock.h"
+#include "base/time_zone.h"
+
 namespace swathe {
 namespace {
 
@@ -9,7 +12,9 @@ bool is_exact_number(const Type& type) {
   return type.is_integer() || type.id() == TypeId::kDecimal;
 }
 
+/// Whether the type's values convert to one another by a fixed factor.
 bool is_local_time(const Type& type) {
+  if (type.id() == TypeId::kTimestampTz) return SessionClock::current().zone->is_utc();
   return type.id() == TypeId::kDate || type.id() == TypeId::kTimestamp;
 }
 
@@ -19,7 +24,8 @@ bool count_the_same_thing(const Type& a, const Type& b) {
 
 /// How many of a type's steps make 1, or make a day.
 Int128 steps_per_unit(const Type& type) {
-  return power_of_ten(type.scale()) * (type.id() == TypeId::kTimestamp ? 86'400 : 1);
+  const bool counts_seconds = type.id() == TypeId::kTimestamp || type.id() == TypeId::kTimestampTz;
+  return power_of_ten(type.scale()) * (counts_seconds ? 86'400 : 1);
 }
 
 struct Floor {

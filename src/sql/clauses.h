@@ -25,6 +25,9 @@ struct BoundTable {
 // query.cc
 BoundQuery bind_query(Context& context, const Scope* outer, const ast::Query& query);
 BoundQuery all_columns_of(PlanPtr plan, Span span);
+/// The rows of `plan` as constants, for `what` cannot wait until the statement runs.
+std::vector<std::vector<ExprPtr>> run_now(Context& context, const PlanPtr& plan,
+                                          std::string_view what, Span span);
 /// Adds the query's ORDER BY and LIMIT to a body that is no SELECT.
 BoundQuery sort_and_limit(Context& context, const Scope* outer, BoundQuery body,
                           const ast::Query& query);

@@ -95,8 +95,7 @@ class Context {
   const Catalog& catalog;
   const Settings& settings;
   const std::span<const Value> parameters;
-  /// Runs a query on the statement's snapshot, for a PIVOT that takes its columns from the data.
-  /// May be empty.
+  /// Runs a query on the statement's snapshot, for run_now(). May be empty.
   std::function<std::vector<Batch>(const Query&)> run_query;
 
   std::vector<CommonTable> common_tables;      ///< Those in scope, innermost last.
@@ -104,6 +103,9 @@ class Context {
   std::vector<std::string> open_views;         ///< The views being expanded, outermost first.
   std::vector<OpenRecursion> open_recursions;  ///< Outermost first.
   uint32_t next_recursion_id = 0;
+  const ast::Query* tested_query = nullptr;  ///< That of the innermost EXISTS.
+  /// By their patterns. A statement opens a file once, so that all of its readers see one version.
+  std::map<std::vector<std::string>, SourcePtr> files;
 
  private:
   size_t height(const PlanPtr& plan);

@@ -6,8 +6,11 @@
 #include "base/names.h"
 #include "expr/analysis.h"
 #include "expr/literal.h"
+#include "sql/clauses.h"
 #include "sql/grouping.h"
 #include "sql/literals.h"
+#include "sql/select_list.h"
+#include "sql/syntax/lexer.h"
 
 namespace swathe::binding {
 namespace {
@@ -15,7 +18,6 @@ namespace {
 /// Rejects the nodes that are values nowhere.
 [[noreturn]] void reject(const ast::Expr& expr) {
   if (expr.as<ast::NamedArgument>()) unsupported(expr.span, "a named argument here");
-  if (expr.as<ast::Star>()) unsupported(expr.span, "COLUMNS within an expression");
   throw SqlError(ErrorCode::kSyntax, expr.span, "{} is not allowed in this context",
                  expr.as<ast::Default>() ? "DEFAULT" : "a grouping set");
 }
@@ -41,6 +43,14 @@ void add_conjuncts(Context& context, const Scope& scope, const ast::Expr& expr, 
     const Context::Nesting nesting(context, expr.span);
     for (const ast::Expr* operand : junction->operands)
       add_conjuncts(context, scope, *operand, all);
+    return;
+  }
+  if (const ast::Expr* columns = expr.columns) {
+    const size_t count =
+        expand_star(context, scope, *columns->as<ast::Star>(), columns->span).size();
+    for (size_t i = 0; i < count; ++i) {
+      add_conjuncts(context, scope, {expr.span, expr.has_subquery, ast::ForColumn{&expr, i}}, all);
+    }
     return;
   }
   Steps steps;
@@ -71,6 +81,7 @@ ExprPtr ExprBinder::as_key(ExprPtr value) const {
 ExprBinder ExprBinder::earlier(const Scope& scope, Steps& steps) const {
   ExprBinder binder(context_, scope, steps);
   binder.in_alias_ = in_alias_;
+  binder.choice_ = choice_;
   return binder;
 }
 
@@ -149,6 +160,21 @@ ExprPtr ExprBinder::bind_node(const ast::ColumnRef& reference, const ast::Expr& 
   return value;
 }
 
+ExprPtr ExprBinder::bind_node(const ast::ForColumn& choice, const ast::Expr& /*whole*/) {
+  ExprBinder binder = *this;
+  binder.choice_ = &choice;
+  return binder.bind(*choice.body);
+}
+
+ExprPtr ExprBinder::bind_node(const ast::Star& star, const ast::Expr& whole) {
+  if (!choice_) unsupported(whole.span, "COLUMNS here");
+  if (!syntax::same_text(whole, *choice_->body->columns)) {
+    throw SqlError(ErrorCode::kSyntax, whole.span, "an expression's COLUMNS must all be the same");
+  }
+  const SelectItem item = expand_star(context_, scope_, star, whole.span)[choice_->place];
+  return item.bound ? item.bound : bind(*item.written);
+}
+
 ExprPtr ExprBinder::bind_alias(const ast::Name& name) {
   const std::span<const ast::Aliased> items = scope_.aliases;
   std::vector<Column> aliases;
@@ -160,6 +186,7 @@ ExprPtr ExprBinder::bind_alias(const ast::Name& name) {
   ExprBinder again = *this;
   again.scope_.aliases = items.first(*place);
   again.in_alias_ = true;
+  again.choice_ = nullptr;
   const auto earlier_steps = std::ssize(steps_);
   ExprPtr value = again.bind(*items[*place].expr);
   if (!is_deterministic(*value) ||
@@ -245,12 +272,15 @@ ExprPtr bind_constant(Context& context, const Scope* outer, const ast::Expr& exp
                       std::string_view clause) {
   Steps steps;
   const Scope scope = scope_without_tables(outer, clause);
-  return as_constant(ExprBinder(context, scope, steps).bind(expr), clause);
+  const ExprPtr value = ExprBinder(context, scope, steps).bind(expr);
+  return as_constant(context, value, std::move(steps), clause);
 }
 
-ExprPtr as_constant(const ExprPtr& value, std::string_view clause) {
+ExprPtr as_constant(Context& context, const ExprPtr& value, Steps steps, std::string_view clause) {
   if (!columns_of(*value).empty()) {
-    unsupported(value->span, fmt::format("a column or subquery in {}", clause));
+    const PlanPtr row = make_plan<Project>(add_steps(context, single_row(), std::move(steps)),
+                                           std::vector{context.define(value, "value")});
+    return run_now(context, row, clause, value->span)[0][0];
   }
   if (value->kind == ExprKind::kConstant) return value;
   return make_constant(evaluate_constant(*value), value->span);

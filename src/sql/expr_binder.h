@@ -39,6 +39,8 @@ class ExprBinder {
   ExprPtr bind_node(const ast::ColumnRef& reference, const ast::Expr& whole);
   ExprPtr bind_node(const ast::Cast& cast, const ast::Expr& whole);
   ExprPtr bind_node(const ast::Collate& collate, const ast::Expr& whole);
+  ExprPtr bind_node(const ast::ForColumn& choice, const ast::Expr& whole);
+  ExprPtr bind_node(const ast::Star& star, const ast::Expr& whole);
   ExprPtr bind_alias(const ast::Name& name);
   ExprPtr bind_cast(const ast::Expr& operand, const ast::TypeName& type, Span span);
   Exprs bind_all(const ast::Exprs& exprs);
@@ -128,6 +130,8 @@ class ExprBinder {
   Exprs guards_;
   /// The innermost construct that evaluates the operand lazily, if any does.
   std::string_view branch_;
+  /// Says which column COLUMNS(...) stands for. May be null.
+  const ast::ForColumn* choice_ = nullptr;
   bool in_alias_ = false;
 };
 
@@ -189,11 +193,11 @@ Conditions bind_conditions(Context& context, const Scope& scope, const ast::Expr
 ExprPtr bind_outside(Context& context, const Scope& scope, const ast::Expr& expr,
                      std::string_view clause, Steps& steps);
 
-/// Binds and computes an expression that may read no column.
+/// Binds and computes an expression that may hold subqueries, but read no column.
 ExprPtr bind_constant(Context& context, const Scope* outer, const ast::Expr& expr,
                       std::string_view clause);
-/// The same for one that is bound.
-ExprPtr as_constant(const ExprPtr& value, std::string_view clause);
+/// The same for one that is bound, with its steps.
+ExprPtr as_constant(Context& context, const ExprPtr& value, Steps steps, std::string_view clause);
 
 /// A number of rows, as a BIGINT.
 ExprPtr as_row_count(const ExprPtr& value, std::string_view clause);

@@ -119,6 +119,12 @@ ExprPtr ExprBinder::bind_nullif(const ast::Exprs& operands, const ast::Expr& who
   if (value->type.id() == TypeId::kUnknown) {
     value = make_cast(value, with_known_type(other)->type, CastContext::kImplicit);
   }
+  // The result has the type in which PostgreSQL compares the first operand.
+  if (other->type.is_floating() && value->type.is_numeric() && !value->type.is_floating()) {
+    value = make_cast(value, TypeId::kDouble, CastContext::kImplicit);
+  } else if (other->type.id() == TypeId::kDecimal && value->type.is_integer()) {
+    value = make_cast(value, Type::decimal(19, 0), CastContext::kImplicit);
+  }
   const ExprPtr equal = make_call("eq", {value, other}, whole.span);
   const ExprPtr null = make_constant(Value::null(value->type));
   return reused.around(make_case({equal, null, value}, whole.span), whole.span);

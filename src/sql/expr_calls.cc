@@ -31,20 +31,31 @@ std::optional<ast::Struct> as_struct(const ast::Exprs& args) {
   return written;
 }
 
+/// Whether `x -> ...` is DuckDB's syntax for a function of x, rather than a step into JSON.
+bool is_lambda(const Scope& scope, const ast::Expr& arg) {
+  const auto* arrow = arg.as<ast::Operator>();
+  if (!arrow || arrow->symbol != "->" || !arrow->left || arrow->right->as<ast::Literal>())
+    return false;
+  const ast::Name* name = bare_name(*arrow->left);
+  return name ? !scope.find_column({name, 1}) : arrow->left->as<ast::Row>() != nullptr;
+}
+
 ExprPtr text(std::string value, Span span) {
   return make_constant(Value::text(std::move(value)), span);
 }
 
-ExprPtr setting_named(const Settings& settings, const ExprPtr& name, Span span) {
-  const ExprPtr known = with_known_type(as_constant(name, "current_setting"));
-  if (known->type.id() != TypeId::kText) {
-    throw SqlError(ErrorCode::kUnknownFunction, span, "a setting's name must be text");
-  }
+/// current_setting(name[, missing_ok]), of constants.
+ExprPtr read_setting(const Settings& settings, std::span<const ExprPtr> args, Span span) {
+  const auto as = [&](size_t i, TypeId type) {
+    return evaluate_constant(*make_cast(args[i], type, CastContext::kImplicit));
+  };
+  const Value name = as(0, TypeId::kText);
   try {
-    return known->value.is_null() ? known : text(settings.get(known->value.as_text()), span);
+    if (!name.is_null()) return text(settings.get(name.as_text()), span);
   } catch (SqlError& error) {
-    throw std::move(error).at(span);
+    if (args.size() == 1 || !as(1, TypeId::kBoolean).is_true()) throw std::move(error).at(span);
   }
+  return make_constant(Value::null(TypeId::kText), span);
 }
 
 }  // namespace
@@ -79,6 +90,11 @@ ExprPtr ExprBinder::bind_node(const ast::Call& call, const ast::Expr& whole) {
     throw SqlError(ErrorCode::kWrongObjectType, whole.span,
                    "window function {} requires an OVER clause", name);
   }
+  for (const ast::Expr* arg : call.args) {
+    if ((name.starts_with("list_") || name.starts_with("array_")) && is_lambda(scope_, *arg) &&
+        !is_scalar_function(name))
+      unsupported(arg->span, "a lambda");
+  }
   ExprPtr bound = bind_special_form(name, call.args, whole);
   if (!bound) bound = bind_set_call(name, call.args, whole.span);
   if (!bound) bound = make_call(function_for(name), bind_all(call.args), whole.span);
@@ -109,14 +125,25 @@ ExprPtr ExprBinder::bind_special_form(std::string_view name, const ast::Exprs& a
   }
   if (is_form("typeof", 1, 1)) return text(bind(*args[0])->type.to_string(), span);
   if (is_form("pg_typeof", 1, 1)) return text(postgres_name(bind(*args[0])->type), span);
-  if (is_form("current_setting", 1, 1)) {
-    return setting_named(context_.settings, bind(*args[0]), span);
+  if (is_form("current_setting", 1, 2)) {
+    Exprs constants;
+    for (const ast::Expr* arg : args)
+      constants.push_back(bind_constant(context_, &scope_, *arg, name));
+    return read_setting(context_.settings, constants, span);
+  }
+  if (is_form("version", 0, 0)) return text("swathe " SWATHE_VERSION, span);
+  if (is_form("current_database", 0, 0)) return bind_keyword_value("current_catalog", span);
+  if (is_form("current_schema", 0, 0) || is_form("current_catalog", 0, 0)) {
+    return bind_keyword_value(name, span);
   }
   if (is_form("make_interval", 0, 7)) return bind_make_interval(args, span);
   if (const ast::Name* form =
           name == "normalize" && args.size() == 2 ? bare_name(*args[1]) : nullptr;
       form && fold_case(form->text).starts_with("nf")) {
     return make_call(name, {bind(*args[0]), text(form->text, form->span)}, span);
+  }
+  if (args.size() == 1 && is_type_name(name) && !is_scalar_function(name)) {
+    return bind_cast(*args[0], {span, std::string(name)}, span);
   }
   if (name == "struct_pack") {
     if (const std::optional<ast::Struct> fields = as_struct(args)) return bind_node(*fields, whole);
@@ -128,6 +155,8 @@ ExprPtr ExprBinder::bind_special_form(std::string_view name, const ast::Exprs& a
 ExprPtr ExprBinder::bind_keyword_value(std::string_view name, Span span) {
   static constexpr std::string_view kNames[] = {"current_date", "current_time", "current_timestamp",
                                                 "localtime", "localtimestamp"};
+  if (name == "current_schema") return text("public", span);
+  if (name == "current_catalog") return text("swathe", span);
   if (std::ranges::count(kNames, name) == 0) return nullptr;
   return fold_constants(make_call(name == "current_time" ? "localtime" : name, {}, span));
 }

@@ -2,6 +2,8 @@
 // list.
 #include "base/names.h"
 #include "expr/analysis.h"
+#include "functions/coercion.h"
+#include "functions/nested_types.h"
 #include "sql/expr_binder.h"
 #include "sql/literals.h"
 
@@ -129,11 +131,19 @@ ExprPtr ExprBinder::compare_with_list(const ast::Quantified& quantified, Span sp
   constexpr size_t kMaxSeparateTests = 32;
   ExprPtr left = bind(*quantified.left), list = bind(*quantified.right);
   if (list->type.id() == TypeId::kUnknown) {
+    // A cast to the operand's scale would round the elements.
+    if (left->type.id() == TypeId::kDecimal) {
+      if (ExprPtr search = search_list(quantified, left, list, span)) return search;
+    }
     list = make_cast(list, Type::list(with_known_type(left)->type), CastContext::kImplicit);
   }
   if (list->type.id() != TypeId::kList) {
     throw SqlError(ErrorCode::kWrongObjectType, quantified.right->span,
                    "ANY and ALL need a list or a subquery, not {}", list->type.to_string());
+  }
+  // As in PostgreSQL, a plain value is looked for in all dimensions.
+  while (!left->type.is_nested() && !is_unknown(left->type) && is_list(element_of(list->type))) {
+    list = make_call("flatten", {list}, span);
   }
   const Exprs elements = list->type.fields()[0].type.is_nested() ? Exprs() : known_elements(list);
   if (!elements.empty() && quantified.function == (quantified.all ? "ne" : "eq")) {

@@ -39,6 +39,10 @@ constexpr OperatorFunction kInfixOperators[] = {
     {"->>", "json_get_text"},
     {"#>", "json_get_path"},
     {"#>>", "json_get_path_text"},
+    {"#-", "jsonb_delete_path"},
+    {"?", "jsonb_exists"},
+    {"?|", "jsonb_exists_any"},
+    {"?&", "jsonb_exists_all"},
 };
 
 constexpr OperatorFunction kPrefixOperators[] = {

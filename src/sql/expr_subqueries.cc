@@ -82,7 +82,9 @@ ExprPtr ExprBinder::bind_list_of(const ast::Query& query, Span span) {
 }
 
 ExprPtr ExprBinder::bind_node(const ast::Exists& exists, const ast::Expr& whole) {
+  const ast::Query* outer_test = std::exchange(context_.tested_query, exists.query);
   PlanPtr plan = bind_query(context_, &scope_, *exists.query).plan;
+  context_.tested_query = outer_test;
   Column result = context_.new_column(TypeId::kBoolean, "exists");
   // Its select list is not evaluated, so EXISTS (SELECT 1 / 0) is TRUE.
   if (const auto* select_list = plan->as<Project>()) plan = select_list->input;

@@ -144,7 +144,7 @@ ExprPtr ExprBinder::bind_window_call(const std::string& written, const ast::Call
                    span, "window functions are not allowed in {}", scope_.clause);
   }
   Windows& windows = *scope_.windows;
-  if (ExprPtr known = windows.find_call(call)) return known;
+  if (ExprPtr known = choice_ ? nullptr : windows.find_call(call)) return known;
 
   const std::string name = window_name(written, call);
   ExprBinder per_row = before_windows(windows.steps());

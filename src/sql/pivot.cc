@@ -160,20 +160,10 @@ class PivotBinder {
 
   /// Runs `choices` now, since its rows decide what the columns are.
   Buckets buckets_from(std::span<const ExprPtr> columns, const PlanPtr& choices) {
-    if (!context_.run_query || !outer_columns(*choices).empty() ||
-        reads_working_table(context_, *choices)) {
-      unsupported(span_, "PIVOT without a list of values here");
-    }
-    const Query query = finish_query(context_, make_plan<Limit>(choices, 0U, kMaxColumns + 1));
+    const PlanPtr enough = make_plan<Limit>(choices, 0U, kMaxColumns + 1);
     Buckets buckets;
-    for (const Batch& batch : context_.run_query(query)) {
-      for (uint32_t row = 0; row < batch.size; ++row) {
-        std::vector<ExprPtr> values;
-        for (const Column& column : choices->columns()) {
-          values.push_back(make_constant(batch.columns[values.size()].value(column.type, row)));
-        }
-        buckets.push_back(bucket_for(columns, values, span_));
-      }
+    for (const auto& row : run_now(context_, enough, "a PIVOT without a list of values", span_)) {
+      buckets.push_back(bucket_for(columns, row, span_));
     }
     return buckets;
   }

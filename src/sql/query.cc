@@ -45,6 +45,24 @@ BoundQuery sort_and_limit(Context& context, const Scope* outer, BoundQuery body,
   return result.finish(body.plan, query.limit);
 }
 
+std::vector<std::vector<ExprPtr>> run_now(Context& context, const PlanPtr& plan,
+                                          std::string_view what, Span span) {
+  if (!outer_columns(*plan).empty() || reads_working_table(context, *plan)) {
+    unsupported(span, fmt::format("a column of an enclosing query in {}", what));
+  }
+  if (!context.run_query) unsupported(span, fmt::format("running a query for {} here", what));
+  std::vector<std::vector<ExprPtr>> rows;
+  for (const Batch& batch : context.run_query(finish_query(context, plan))) {
+    for (uint32_t i = 0; i < batch.size; ++i) {
+      std::vector<ExprPtr>& row = rows.emplace_back();
+      for (const Column& column : plan->columns()) {
+        row.push_back(make_constant(batch.columns[row.size()].value(column.type, i), span));
+      }
+    }
+  }
+  return rows;
+}
+
 BoundQuery all_columns_of(PlanPtr plan, Span span) {
   BoundQuery query{std::move(plan)};
   for (const Column& column : query.plan->columns())

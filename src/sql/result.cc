@@ -2,7 +2,6 @@
 
 #include "sql/expr_binder.h"
 #include "sql/literals.h"
-#include "sql/select_list.h"
 
 namespace swathe::binding {
 
@@ -24,6 +23,7 @@ std::optional<size_t> ResultBuilder::output_named(const ast::Name& name) const {
 ColumnId ResultBuilder::column_for(const ast::Expr& expr, std::string_view clause) {
   std::optional<size_t> place = position_in_list(expr, outputs_.size(), clause);
   if (const ast::Name* name = bare_name(expr)) place = output_named(*name);
+  if (expr.has_subquery) place = item_written_as(items_, expr);
   if (place) return outputs_[*place].id;
 
   const ExprPtr value = with_known_type(ExprBinder(context_, scope_, steps_).bind(expr));

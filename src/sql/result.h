@@ -6,12 +6,15 @@
 
 #include "sql/clauses.h"
 #include "sql/grouping.h"
+#include "sql/select_list.h"
 
 namespace swathe::binding {
 
 class ResultBuilder {
  public:
-  ResultBuilder(Context& context, const Scope& scope) : context_(context), scope_(scope) {}
+  /// `items` is the select list, if there is one.
+  ResultBuilder(Context& context, const Scope& scope, std::span<const SelectItem> items = {})
+      : context_(context), scope_(scope), items_(items) {}
 
   /// Where the steps of the outputs go.
   Steps& steps() { return steps_; }
@@ -33,6 +36,7 @@ class ResultBuilder {
 
   Context& context_;
   Scope scope_;
+  std::span<const SelectItem> items_;
   Steps steps_;
   std::vector<Column> outputs_;
   std::vector<ExprPtr> written_;   ///< Each output as bound, which may be an untyped literal.

@@ -32,7 +32,7 @@ class SelectBinder {
     if (select_.group_by) bind_group_by(*select_.group_by);
     Conditions having = bind_conditions(context_, scope("HAVING", &grouping_), select_.having);
 
-    ResultBuilder result(context_, output_scope("ORDER BY", &grouping_));
+    ResultBuilder result(context_, output_scope("ORDER BY", &grouping_), items_);
     for (const SelectItem& item : items_) {
       const Scope in_list = output_scope("the select list", &grouping_);
       result.add_output(item.name, bind_item(item, in_list, result.steps()));
@@ -140,6 +140,7 @@ class SelectBinder {
 
   /// A name in GROUP BY is an input column if there is one, and only otherwise an output.
   std::optional<size_t> item_meant_by(const ast::Expr& key) const {
+    if (key.has_subquery) return item_written_as(items_, key);
     const ast::Name* name = bare_name(key);
     if (!name) return position_in_list(key, items_.size(), "GROUP BY");
     if (find_by_name(from_.names.columns, *name)) return std::nullopt;
@@ -172,6 +173,9 @@ class SelectBinder {
 
 BoundQuery bind_select(Context& context, const Scope* outer, const ast::Select& select,
                        const ast::Query& query) {
+  if (select.lacks_items && &query != context.tested_query) {
+    unsupported(select.items[0].expr->span, "an empty select list outside EXISTS");
+  }
   return std::make_unique<SelectBinder>(context, outer, select)->bind(query);
 }
 

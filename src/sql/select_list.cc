@@ -7,6 +7,7 @@
 #include "sql/expr_binder.h"
 #include "sql/grouping.h"
 #include "sql/literals.h"
+#include "sql/syntax/lexer.h"
 
 namespace swathe::binding {
 namespace {
@@ -94,6 +95,34 @@ bool matches(const std::string& name, const ast::Name& pattern) {
   return evaluate_constant(*test).is_true();
 }
 
+/// The items of a star, of an expression with COLUMNS, or of unnest(struct). None for anything
+/// else.
+std::optional<std::vector<SelectItem>> expand(Context& context, const Scope& scope,
+                                              const ast::Aliased& item) {
+  if (const ast::Expr* columns = item.expr->columns; columns && !item.expr->as<ast::Star>()) {
+    std::vector<SelectItem> items =
+        expand_star(context, scope, *columns->as<ast::Star>(), columns->span);
+    for (size_t i = 0; i < items.size(); ++i) {
+      const auto made = std::make_shared<const ast::Expr>(
+          ast::Expr{item.expr->span, item.expr->has_subquery, ast::ForColumn{item.expr, i}});
+      items[i] = {.name = item.alias ? item.alias->text : items[i].name,
+                  .written = made.get(),
+                  .made = made};
+    }
+    return items;
+  }
+  if (const auto* star = item.expr->as<ast::Star>()) {
+    if (item.alias) unsupported(item.alias->span, "an alias for COLUMNS");
+    return expand_star(context, scope, *star, item.expr->span);
+  }
+  const auto* call = item.expr->as<ast::Call>();
+  if (!call || call->over || call->args.size() != 1 || own_name(*item.expr) != "unnest") return {};
+  std::vector<SelectItem> fields = fields_of(context, scope, *call->args[0]);
+  return fields.empty() ? std::nullopt : std::optional(std::move(fields));
+}
+
+}  // namespace
+
 std::vector<SelectItem> expand_star(Context& context, const Scope& scope, const ast::Star& star,
                                     Span span) {
   std::vector<SelectItem> items = all_items(context, scope, star, span);
@@ -138,21 +167,6 @@ std::vector<SelectItem> expand_star(Context& context, const Scope& scope, const 
   }
   return items;
 }
-
-/// The items of a star, or of unnest(struct). None for anything else.
-std::optional<std::vector<SelectItem>> expand(Context& context, const Scope& scope,
-                                              const ast::Aliased& item) {
-  if (const auto* star = item.expr->as<ast::Star>()) {
-    if (item.alias) unsupported(item.alias->span, "an alias for COLUMNS");
-    return expand_star(context, scope, *star, item.expr->span);
-  }
-  const auto* call = item.expr->as<ast::Call>();
-  if (!call || call->over || call->args.size() != 1 || own_name(*item.expr) != "unnest") return {};
-  std::vector<SelectItem> fields = fields_of(context, scope, *call->args[0]);
-  return fields.empty() ? std::nullopt : std::optional(std::move(fields));
-}
-
-}  // namespace
 
 /// A column or function names the result, even from within casts, subscripts, an ELSE or a
 /// subquery. Failing that, the outermost cast or CASE does.
@@ -228,6 +242,13 @@ std::optional<size_t> position_in_list(const ast::Expr& expr, size_t size,
                    "{} position {} is not in the select list", clause, literal->text);
   }
   return value.as_integer() - 1;
+}
+
+std::optional<size_t> item_written_as(std::span<const SelectItem> items, const ast::Expr& expr) {
+  for (size_t i = 0; expr.has_subquery && i < items.size(); ++i) {
+    if (items[i].written && !items[i].made && syntax::same_text(*items[i].written, expr)) return i;
+  }
+  return std::nullopt;
 }
 
 const ast::Name* bare_name(const ast::Expr& expr) {

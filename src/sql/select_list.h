@@ -13,7 +13,7 @@ struct SelectItem {
   const ast::Expr* written = nullptr;  ///< Null for a column of a star.
   ExprPtr bound;                       ///< Null until it is bound.
   size_t source = 0;                   ///< Its place in the list as written.
-  /// Owns `written` where that is a struct's field that a star stands for.
+  /// Owns `written` where that is one of several that a star stands for.
   std::shared_ptr<const ast::Expr> made;
 };
 
@@ -35,6 +35,14 @@ Trial try_binding(Context& context, Scope scope, const ast::Expr& expr);
 /// The index that `expr` stands for if it is an integer literal. Throws if it is another literal or
 /// there is no such item.
 std::optional<size_t> position_in_list(const ast::Expr& expr, size_t size, std::string_view clause);
+
+/// The first item that has a subquery and is written like `expr`. Bound subqueries never compare
+/// as equal, so their text must.
+std::optional<size_t> item_written_as(std::span<const SelectItem> items, const ast::Expr& expr);
+
+/// The items that a star stands for.
+std::vector<SelectItem> expand_star(Context& context, const Scope& scope, const ast::Star& star,
+                                    Span span);
 
 /// Null unless `expr` is a name without a table.
 const ast::Name* bare_name(const ast::Expr& expr);

@@ -22,6 +22,16 @@ ExprPtr exact_if_literal(const ExprPtr& arg) {
   return is_unknown(exact->type) ? arg : exact;
 }
 
+/// The type of a series with a DOUBLE argument, which in PostgreSQL would often be a NUMERIC.
+Type fit_floating(std::vector<ExprPtr>& args, bool leaves_out_last) {
+  const Expr& step = *args[2];
+  const bool counts_up = step.type.is_integer() && step.kind == ExprKind::kConstant &&
+                         !step.value.is_null() && step.value.as_integer() > 0;
+  if (!counts_up || !args[0]->type.is_integer()) return Type::decimal(Type::kMaxPrecision, 12);
+  args[1] = make_call(leaves_out_last ? "ceil" : "floor", {args[1]}, args[1]->span);
+  return TypeId::kBigInt;
+}
+
 /// The distance between two values, in the units that their type counts. None if it varies.
 std::optional<Int128> stride_of(const Value& step, const Type& type) {
   if (step.type().id() != TypeId::kInterval) return step.as_integer();
@@ -37,13 +47,16 @@ Series type_series(std::string name, std::vector<ExprPtr> args, Span span) {
   const auto require = [&](bool fits) {
     if (fits) return;
     throw SqlError(ErrorCode::kUnknownFunction, span, "{} does not take these arguments", name)
-        .with_hint(
-            "it takes two exact numbers and perhaps a step, or two timestamps and an interval");
+        .with_hint("it takes two numbers and perhaps a step, or two timestamps and an interval");
   };
   require(!args.empty() && args.size() <= 3);
   if (args.size() == 1) args.insert(args.begin(), integer(0));
   std::ranges::transform(args, args.begin(), exact_if_literal);
   Type type = common_column_type(std::span(args).first(2), name);
+  const bool steps_in_time = args.size() == 3 && args[2]->type.id() == TypeId::kInterval;
+  if (steps_in_time && is_unknown(args[0]->type) && is_unknown(args[1]->type)) {
+    type = TypeId::kTimestampTz;
+  }
   const bool over_time = type.id() == TypeId::kDate || is_timestamp(type);
   if (over_time) {
     require(args.size() == 3);
@@ -54,7 +67,8 @@ Series type_series(std::string name, std::vector<ExprPtr> args, Span span) {
     if (args.size() == 2) args.push_back(integer(1));
     require(is_unknown(args[2]->type) || args[2]->type.is_numeric());
     type = common_column_type(args, name);
-    require(is_exact_number(type));
+    require(type.is_numeric());
+    if (type.is_floating()) type = fit_floating(args, name == "range");
     if (type.id() < TypeId::kInteger) type = TypeId::kInteger;
     if (name == "range" && type.is_integer()) type = TypeId::kBigInt;
   }

@@ -12,7 +12,9 @@ namespace {
 
 PlanPtr scan_parquet(Context& context, std::span<const std::string> patterns, Span span) {
   try {
-    return make_scan(context, patterns[0], open_parquet(patterns));
+    SourcePtr& source = context.files[{patterns.begin(), patterns.end()}];
+    if (!source) source = open_parquet(patterns);
+    return make_scan(context, patterns[0], source);
   } catch (SqlError& error) {
     throw std::move(error).at(span);
   }
@@ -93,6 +95,42 @@ FunctionRows call_function(Context& context, const Scope* lateral, const std::st
   return rows;
 }
 
+bool gives_records(std::string_view function) {
+  static constexpr std::string_view kNames[] = {"json_to_record", "json_to_recordset",
+                                                "jsonb_to_record", "jsonb_to_recordset"};
+  return std::ranges::count(kNames, function) > 0;
+}
+
+/// json_to_record and its kin, whose alias says which keys to read, and as which types.
+PlanPtr read_records(Context& context, const Scope* lateral, const std::string& name,
+                     const ast::TableFunction& function, const ast::Alias* alias, Span span) {
+  if (!alias || alias->types.empty() || function.with_ordinality) {
+    throw SqlError(ErrorCode::kSyntax, span, "write {}(...) AS name(column type, ...)", name);
+  }
+  if (function.args.size() != 1) {
+    throw SqlError(ErrorCode::kUnknownFunction, span, "{} takes one argument", name);
+  }
+  const bool is_jsonb = name.starts_with("jsonb");
+  Steps steps;
+  ExprBinder binder(context, scope_without_tables(lateral, "functions in FROM"), steps);
+  const ExprPtr json = make_cast(binder.bind(*function.args[0]),
+                                 is_jsonb ? Type::jsonb() : TypeId::kJson, CastContext::kImplicit);
+  const char* elements = is_jsonb ? "jsonb_array_elements" : "json_array_elements";
+  const SetCall objects{make_call(name.ends_with("set") ? elements : "list_value", {json}, span),
+                        context.new_column(json->type, "object")};
+  steps.emplace_back(objects);
+  std::vector<NamedExpr> exprs;
+  for (const ast::Name& key : alias->columns) {
+    const DeclaredType declared = bind_type(*alias->types[exprs.size()]);
+    const ExprPtr text = make_call(
+        declared.type.is_nested() || declared.type.id() == TypeId::kJson ? "json_get"
+                                                                         : "json_get_text",
+        {make_column(objects.element), make_constant(Value::text(key.text))}, key.span);
+    exprs.push_back(context.define(cast_as_declared(text, declared, key.span), key.text));
+  }
+  return make_plan<Project>(add_steps(context, single_row(), std::move(steps)), std::move(exprs));
+}
+
 /// What PostgreSQL calls the one column of a function that gives plain values.
 std::string value_name(const std::string& function, const ast::Alias* alias) {
   if (function.find("_array_elements") != function.npos) return "value";
@@ -151,6 +189,12 @@ BoundTable bind_table_function(Context& context, const Scope* lateral,
   PlanPtr table = bind_description(context, function);
   if (name == "read_parquet" || name == "parquet_scan") {
     table = read_parquet(context, lateral, function.args, span);
+  }
+  if (gives_records(name)) {
+    table = read_records(context, lateral, name, function, alias, span);
+  } else if (alias && !alias->types.empty()) {
+    throw SqlError(ErrorCode::kSyntax, alias->types[0]->span,
+                   "the columns of {} cannot be given types", name);
   }
   if (!table) {
     return spread(context, call_function(context, lateral, name, function, span), written, alias);

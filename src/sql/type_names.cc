@@ -183,6 +183,10 @@ ExprPtr integer(int64_t value) { return make_constant(Value::integer(TypeId::kIn
 
 }  // namespace
 
+bool is_type_name(std::string_view name) {
+  return std::ranges::count(kTypeSpellings, name, &TypeSpelling::name) > 0;
+}
+
 DeclaredType bind_type(const ast::TypeName& name) { return bind_type_at(name, 0); }
 
 ExprPtr cast_as_declared(ExprPtr operand, const DeclaredType& declared, Span span) {

@@ -14,6 +14,7 @@ struct DeclaredType {
   std::string interval_fields;         ///< Such as "day to minute", or empty.
 };
 
+bool is_type_name(std::string_view name);
 DeclaredType bind_type(const ast::TypeName& name);
 
 /// An explicit cast, which also cuts or rounds the value as the type's modifiers say.

@@ -81,7 +81,7 @@ PlanPtr bind_unpivot(Context& context, const Scope* outer, const BoundTable& inp
     present.push_back(make_call("is_not_null", {make_column(calls.back().element)}));
   }
   PlanPtr rows = unnest_lists(context, add_steps(context, input.plan, std::move(steps)), calls);
-  if (!unpivot.keeps_nulls) rows = make_filter(rows, {make_or(std::move(present))});
+  if (!unpivot.keeps_nulls) rows = make_filter(rows, std::move(present));
 
   std::vector<NamedExpr> outputs;
   const auto add = [&](const Column& column) {

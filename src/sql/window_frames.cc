@@ -73,8 +73,8 @@ FrameBound bind_bound(Context& context, const Scope& scope, const ast::FrameBoun
   constexpr std::string_view kClause = "a frame's offset";
   const Span span = bound.offset->span;
   Steps steps;
-  const ExprPtr written =
-      as_constant(bind_outside(context, scope, *bound.offset, kClause, steps), kClause);
+  ExprPtr written = bind_outside(context, scope, *bound.offset, kClause, steps);
+  written = as_constant(context, written, std::move(steps), kClause);
   result.offset = evaluate_constant(
       *(range_key ? as_distance(written, *range_key) : as_row_count(written, kClause)));
   if (result.offset.is_null()) {

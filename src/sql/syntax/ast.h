@@ -12,6 +12,10 @@
 
 #include "base/error.h"
 
+namespace swathe::syntax {
+struct Token;
+}
+
 namespace swathe::ast {
 
 struct Expr;
@@ -253,14 +257,24 @@ struct GroupingSets {
 
 struct Default {};
 
+/// `body` with one of the columns that its COLUMNS(...) stands for. Only the binder makes these.
+struct ForColumn {
+  const Expr* body;
+  size_t place;
+};
+
 struct Expr {
   using Node = std::variant<Literal, IntervalOf, Parameter, ColumnRef, Star, Operator, Comparison,
                             Junction, Not, Is, Between, InList, Subquery, Exists, Quantified, Case,
                             Cast, Row, Call, Extract, NamedArgument, List, Struct, Subscript,
-                            FieldAccess, Collate, GroupingSets, Default>;
+                            FieldAccess, Collate, GroupingSets, Default, ForColumn>;
   Span span;
   bool has_subquery;  ///< At any depth.
   Node node;
+  const Expr* columns = nullptr;  ///< The Star of a COLUMNS(...) within it, outside any subquery.
+  /// Its text. Null for a node that the binder made.
+  const syntax::Token* first_token = nullptr;
+  const syntax::Token* last_token = nullptr;
 
   template <class T>
   const T* as() const {
@@ -346,6 +360,7 @@ struct Unpivot {
 struct Alias {
   Name name;
   Names columns;
+  std::vector<const TypeName*> types;  ///< None, or one for each column.
 };
 
 struct Table {
@@ -374,6 +389,7 @@ struct Select {
   std::vector<NamedWindow> windows;
   const Expr* qualify = nullptr;
   const Sampling* sampling = nullptr;  ///< Of the whole FROM clause.
+  bool lacks_items = false;            ///< `SELECT FROM t`, for which `items` holds a constant.
 };
 
 struct Values {

@@ -27,7 +27,8 @@ using namespace swathe::ast;
 #define YYLLOC_DEFAULT(whole, parts, count)                                             \
   (whole) = {{(count) ? YYRHSLOC(parts, 1).span.begin : YYRHSLOC(parts, 0).span.end,    \
               YYRHSLOC(parts, count).span.end},                                         \
-             YYRHSLOC(parts, (count) ? 1 : 0).first_token}
+             YYRHSLOC(parts, (count) ? 1 : 0).first_token,                             \
+             YYRHSLOC(parts, count).last_token}
 
 namespace swathe::syntax {
 static int yylex(Parser::value_type* value, Location* location, TreeBuilder& tree) {
@@ -101,7 +102,7 @@ void Parser::error(const Location&, const std::string&) { tree.syntax_error(); }
 %type <const char*> comparator distinctness trim_side
 %type <ast::Name*> name unreserved_word relation_name call_word reserved_word label setting_value
   setting_name match_word time_zone object_kind field_name constraint_name optional_name
-%type <ast::Names*> names path relation_path column_names words value_names
+%type <ast::Names*> names path relation_path column_names words value_names into
 %type <std::vector<ast::Names>*> paths excluded
 %type <ast::Statement*> statement explainable change
 %type <ast::Drop::Object> drop
@@ -132,8 +133,8 @@ void Parser::error(const Location&, const std::string&) { tree.syntax_error(); }
 %type <ast::Limit*> limit optional_limit count_clause
 %type <ast::GroupBy*> group_by
 %type <ast::AliasedList*> select_list select_items aliased_list returning replaced
-  renamed replacements struct_fields choices pivot_using
-%type <ast::Aliased*> select_item aliased choice
+  renamed replacements struct_fields pivot_using
+%type <ast::Aliased*> select_item aliased
 %type <ast::Star*> star star_options
 %type <ast::Sampling*> using_sample sampling sample_method sample_size
 %type <ast::Sampling::Unit> sample_unit
@@ -144,7 +145,7 @@ void Parser::error(const Location&, const std::string&) { tree.syntax_error(); }
 %type <ast::Table*> table single_table joined_table target_table insert_target
 %type <ast::Join::Kind> join_kind
 %type <ast::Join*> join_condition
-%type <ast::Alias*> alias optional_alias
+%type <ast::Alias*> alias optional_alias function_alias typed_columns
 %type <std::vector<ast::NamedWindow>*> window_clause named_windows
 %type <ast::Window*> over window
 %type <ast::Frame*> frame
@@ -216,6 +217,14 @@ explainable:
       for (const Name& name : tree.take($2)) create.elements.columns.push_back({name, nullptr});
       $$ = tree.statement(@$, std::move(create));
     }
+  | select_head into from select_tail optional_order_by optional_limit {
+      Query* select = tree.select(@$, tree.take($1), $3, $4);
+      $$ = tree.select_into(@$, tree.take($2), tree.with_clauses(@$, nullptr, select, $5, $6));
+    }
+  | with select_head into from select_tail optional_order_by optional_limit {
+      Query* select = tree.select(@$, tree.take($2), $4, $5);
+      $$ = tree.select_into(@$, tree.take($3), tree.with_clauses(@$, $1, select, $6, $7));
+    }
   | change
   | with change { $$ = $2; $$->span = @$; $$->with = $1; }
   ;
@@ -238,6 +247,12 @@ with_data:
   ;
 table_or_view: TABLE { $$ = false; } | VIEW { $$ = true; };
 optional_table: %empty | TABLE;
+into:
+    INTO path { $$ = $2; }
+  | INTO TABLE path { $$ = $3; }
+  | INTO TEMPORARY path { $$ = $3; }
+  | INTO TEMPORARY TABLE path { $$ = $4; }
+  ;
 unique_index: CREATE_INDEX { $$ = false; } | CREATE_UNIQUE_INDEX { $$ = true; };
 index_method: %empty | USING name;
 optional_name: %empty { $$ = nullptr; } | name;
@@ -275,7 +290,12 @@ column_constraint:
   | UNIQUE nulls_equal
       { $$ = tree.make(Constraint{@$, Constraint::Kind::kUnique, nullptr, "", {}, $2}); }
   | REFERENCES { tree.unsupported(@1, "a foreign key"); }
-  | IDENTIFIER { tree.expect(*$1, "generated"); tree.unsupported(@1, "a generated column"); }
+  | COLLATE { tree.unsupported(@1, "a column's COLLATE"); }
+  | IDENTIFIER {
+      if (same_name($1->text, "deferrable")) tree.unsupported(@1, "DEFERRABLE");
+      tree.expect(*$1, "generated");
+      tree.unsupported(@1, "a generated column");
+    }
   ;
 named_table_constraint: constraint_name table_constraint { $$ = $2; $$->name = $1; };
 table_constraint:
@@ -462,12 +482,16 @@ query_body: simple_query | query_in_parens;
 
 simple_query:
     select_head from select_tail { $$ = tree.select(@$, tree.take($1), $2, $3); }
+  | SELECT FROM tables select_tail {
+      $4->lacks_items = true;
+      $$ = tree.select(@$, {.items = {{tree.literal(@1, Literal::Kind::kTrue)}}}, $3, $4);
+    }
   | FROM tables select_head select_tail { $$ = tree.select(@$, tree.take($3), $2, $4); }
   | FROM tables select_tail { $$ = tree.select(@$, {.items = tree.star(@1)}, $2, $3); }
   | TABLE path { $$ = tree.all_of(@$, tree.table(@2, TableName{tree.take($2)})); }
   | PIVOT_QUERY single_table ON pivot_keys pivot_using group_by
       { $$ = tree.all_of(@$, tree.table(@1, Pivot{$2, tree.take($5), tree.take($4), $6})); }
-  | UNPIVOT_QUERY single_table ON choices optional_comma unpivot_into {
+  | UNPIVOT_QUERY single_table ON select_items optional_comma unpivot_into {
       $6->input = $2;
       $6->items = tree.take($4);
       $$ = tree.all_of(@$, tree.table(@1, tree.take($6)));
@@ -521,6 +545,8 @@ aliased:
     expr { $$ = tree.make(Aliased{$1}); }
   | expr name { $$ = tree.make(Aliased{$1, $2}); }
   | expr AS label { $$ = tree.make(Aliased{$1, $3}); }
+  | expr AS STRING { $$ = tree.make(Aliased{$1, $3}); }
+  | name ':' expr { $$ = tree.make(Aliased{$3, $1}); }
   ;
 aliased_list:
     aliased { $$ = tree.make(AliasedList{*$1}); }
@@ -577,6 +603,10 @@ common_tables:
 common_table:
     relation_name column_names AS materialization query_in_parens
       { $$ = tree.make(CommonTable{{*$1, tree.take($2)}, $4, $5}); }
+  | relation_name column_names AS materialization query_in_parens IDENTIFIER {
+      if (!same_name($6->text, "search")) tree.expect(*$6, "cycle");
+      tree.unsupported(@6, "SEARCH or CYCLE");
+    }
   | relation_name column_names AS materialization '(' change ')'
       { tree.unsupported(@6, "a write within WITH"); }
   ;
@@ -596,7 +626,8 @@ order_items:
   | order_items ',' order_item { $$ = tree.append($1, *$3); }
   ;
 order_item: expr descending null_order { $$ = tree.make(OrderItem{$1, $2, $3}); };
-descending: %empty { $$ = false; } | ASC { $$ = false; } | DESC { $$ = true; };
+descending: %empty { $$ = false; } | ASC { $$ = false; } | DESC { $$ = true; }
+  | USING '<' { $$ = false; } | USING '>' { $$ = true; };
 null_order:
     %empty { $$ = NullOrder::kDefault; }
   | NULLS_FIRST { $$ = NullOrder::kFirst; }
@@ -629,9 +660,9 @@ table: single_table | joined_table;
 single_table:
     path optional_alias { $$ = tree.table(@1, TableName{tree.take($1)}, $2); }
   | STRING optional_alias { $$ = tree.table(@1, FileName{$1->text}, $2); }
-  | path '(' optional_arguments ')' ordinality optional_alias
+  | path '(' optional_arguments ')' ordinality function_alias
       { $$ = tree.table(@$, TableFunction{tree.take($1), tree.take($3), $5}, $6); }
-  | lateral path '(' optional_arguments ')' ordinality optional_alias
+  | lateral path '(' optional_arguments ')' ordinality function_alias
       { $$ = tree.table(@$, TableFunction{tree.take($2), tree.take($4), $6}, $7); }
   | query_in_parens optional_alias { $$ = tree.table(@$, DerivedTable{$1, false}, $2); }
   | lateral query_in_parens optional_alias { $$ = tree.table(@$, DerivedTable{$2, $1}, $3); }
@@ -643,7 +674,7 @@ single_table:
   | single_table TABLESAMPLE sampling { $$ = tree.table(@2, Sample{$1, $3}); }
   | single_table PIVOT '(' aliased_list FOR listed_pivot_keys group_by ')' optional_alias
       { $$ = tree.table(@2, Pivot{$1, tree.take($4), tree.take($6), $7}, $9); }
-  | single_table unpivot '(' value_names FOR name IN '(' choices optional_comma ')' ')'
+  | single_table unpivot '(' value_names FOR name IN '(' select_items optional_comma ')' ')'
     optional_alias
       { $$ = tree.table(@2, Unpivot{$1, tree.take($9), *$6, tree.take($4), $2}, $13); }
   ;
@@ -653,6 +684,16 @@ optional_alias: %empty { $$ = nullptr; } | alias;
 alias:
     name column_names { $$ = tree.make(Alias{*$1, tree.take($2)}); }
   | AS relation_name column_names { $$ = tree.make(Alias{*$2, tree.take($3)}); }
+  ;
+function_alias:
+    optional_alias
+  | name '(' typed_columns ')' { $$ = $3; $$->name = *$1; }
+  | AS relation_name '(' typed_columns ')' { $$ = $4; $$->name = *$2; }
+  | AS '(' typed_columns ')' { $$ = $3; }
+  ;
+typed_columns:
+    name type { $$ = tree.make(Alias{{}, {*$1}, {$2}}); }
+  | typed_columns ',' name type { $$ = $1; $$->columns.push_back(*$3); $$->types.push_back($4); }
   ;
 
 joined_table:
@@ -717,15 +758,10 @@ listed_pivot_keys:
   | listed_pivot_keys listed_pivot_key { $$ = tree.append($1, *$2); }
   ;
 listed_pivot_key:
-    operand IN '(' choices optional_comma ')' { $$ = tree.make(PivotKey{$1, tree.take($4)}); }
+    operand IN '(' select_items optional_comma ')' { $$ = tree.make(PivotKey{$1, tree.take($4)}); }
   | operand IN subquery { $$ = tree.make(PivotKey{$1, {}, $3}); }
   ;
 pivot_using: %empty { $$ = nullptr; } | USING aliased_list { $$ = $2; };
-choices:
-    choice { $$ = tree.make(AliasedList{*$1}); }
-  | choices ',' choice { $$ = tree.append($1, *$3); }
-  ;
-choice: select_item | expr AS STRING { $$ = tree.make(Aliased{$1, $3}); };
 // Says whether NULLs are kept.
 unpivot: UNPIVOT { $$ = false; } | UNPIVOT_WITH_NULLS { $$ = true; };
 value_names: name { $$ = tree.make(Names{*$1}); } | '(' names ')' { $$ = $2; };
@@ -790,7 +826,7 @@ expr:
     primary
   | DEFAULT { $$ = tree.expr(@$, Default{}); }
   | expr DOUBLE_COLON type { $$ = tree.expr(@$, Cast{$1, $3}); }
-  | expr COLLATE name { $$ = tree.expr(@$, Collate{$1, *$3}); }
+  | expr COLLATE path { $$ = tree.expr(@$, Collate{$1, $3->back()}); }
   | expr AT_TIME_ZONE expr { $$ = tree.call(@$, "timezone", {$3, $1}); }
   | '+' expr %prec SIGN { $$ = tree.prefix(@$, "+", $2); }
   | '-' expr %prec SIGN { $$ = tree.prefix(@$, "-", $2); }
@@ -884,15 +920,12 @@ compound:
   | PARAMETER { $$ = tree.parameter(@$, *$1); }
   | '(' expr ')' { $$ = $2; }
   | compound '.' IDENTIFIER { $$ = tree.expr(@$, FieldAccess{$1, *$3}); }
-  | COLUMNS '(' star ')' { $$ = tree.expr(@$, tree.take($3)); }
-  | COLUMNS '(' STRING ')' { $$ = tree.expr(@$, Star{.pattern = $3}); }
+  | COLUMNS '(' star ')' { $$ = tree.columns(@$, tree.take($3)); }
+  | COLUMNS '(' STRING ')' { $$ = tree.columns(@$, {.pattern = $3}); }
   | '(' exprs ',' expr ')' { $$ = tree.expr(@$, Row{tree.take(tree.append($2, $4))}); }
   | ROW_CONSTRUCTOR '(' exprs ')' { $$ = tree.expr(@$, Row{tree.take($3)}); }
+  | ROW_CONSTRUCTOR '(' ')' { $$ = tree.call(@$, "row", {}); }
   | EXISTS query_in_parens { $$ = tree.expr(@$, Exists{$2}); }
-  | EXISTS '(' SELECT FROM tables select_tail ')' {
-      const Select head{.items = {{tree.literal(@3, Literal::Kind::kTrue)}}};
-      $$ = tree.expr(@$, Exists{tree.parenthesized(@2, tree.select(@$, head, $5, $6))});
-    }
   | CASE optional_expr case_arms otherwise END { $$ = tree.expr(@$, Case{$2, tree.take($3), $4}); }
   | application within_group filter ignore_nulls over {
       $1->within_group = tree.take($2);
@@ -935,6 +968,7 @@ constant:
   | NUMBER { $$ = tree.literal(@$, Literal::Kind::kNumber, $1->text); }
   | STRING { $$ = tree.literal(@$, Literal::Kind::kString, $1->text); }
   | name STRING { $$ = tree.typed_literal(@$, tree.type(@1, $1->text), *$2); }
+  | application STRING { $$ = tree.modified_literal(@$, *$1, *$2); }
   | name time_zone STRING { $$ = tree.typed_literal(@$, tree.type(@1, $1->text, $2), *$3); }
   | INTERVAL STRING %prec SHORTER { $$ = tree.typed_literal(@$, tree.type(@1, "interval"), *$2); }
   | INTERVAL STRING UNIT
@@ -1020,6 +1054,7 @@ optional_comma: %empty | ',';
 
 type:
     name { $$ = tree.type(@$, $1->text); }
+  | name '.' IDENTIFIER { tree.expect(*$1, "pg_catalog"); $$ = tree.type(@$, $3->text); }
   | name time_zone { $$ = tree.type(@$, $1->text, $2); }
   | name '(' type_arguments ')' { $$ = tree.type(@$, $1->text, nullptr, tree.take($3)); }
   | name '(' type_arguments ')' time_zone { $$ = tree.type(@$, $1->text, $5, tree.take($3)); }

@@ -164,7 +164,9 @@ bool is_join_word(const Token& token) {
 bool starts_pivot_query(std::span<const Token> statement, std::span<const Token> tokens) {
   if (!is_one_of(tokens[0], {"pivot", "unpivot"}) || tokens.size() < 5) return false;
   const int last = statement.empty() ? 0 : statement.back().kind;
-  if (last == Kind::JOIN || last == Kind::FROM || last == Kind::SELECT || last == ',') return false;
+  if (last == Kind::JOIN || last == Kind::FROM || last == Kind::SELECT || last == ',' ||
+      last == Kind::TABLE || last == Kind::INTO)
+    return false;
   const Token &first = tokens[1], &second = tokens[2], &third = tokens[3];
   if (first.kind == '(') {
     return is_one_of(second, {"select", "from", "with", "values", "table", "pivot", "unpivot"});
@@ -237,7 +239,35 @@ size_t recognize_word(std::span<const Token> statement, std::span<Token> tokens)
   return 1;
 }
 
+/// Whether a question mark after this token is JSON's operator: no parameter can follow a value.
+bool ends_value(const Token& token) {
+  return token.kind == Kind::IDENTIFIER || token.kind == Kind::STRING ||
+         token.kind == Kind::PARAMETER || token.kind == ')' || token.kind == ']';
+}
+
+/// Makes the first token, a question mark, into ?, ?| or ?&. Returns how many tokens that takes.
+size_t recognize_question(std::span<Token> tokens) {
+  ast::Name &mark = tokens[0].word, &next = tokens[1].word;
+  tokens[0].kind = Kind::OPERATOR;
+  const bool goes_on = tokens[1].kind == Kind::OPERATOR && next.span.begin == mark.span.end &&
+                       (next.text == "|" || next.text == "&");
+  if (!goes_on) return 1;
+  mark = {mark.text + next.text, {mark.span.begin, next.span.end}};
+  return 2;
+}
+
 }  // namespace
+
+bool same_text(const ast::Expr& a, const ast::Expr& b) {
+  const auto same = [](const Token& x, const Token& y) {
+    if (x.kind != y.kind) return false;
+    if (x.kind == Kind::PARAMETER && x.word.text == "?") return false;
+    const bool keeps_case = x.kind == Kind::STRING || x.kind == Kind::IDENTIFIER;
+    return keeps_case ? x.word.text == y.word.text : same_name(x.word.text, y.word.text);
+  };
+  return a.first_token && b.first_token &&
+         std::equal(a.first_token, a.last_token + 1, b.first_token, b.last_token + 1, same);
+}
 
 std::vector<Token> recognize_keywords(std::vector<Token> tokens) {
   std::vector<Token> result;
@@ -246,7 +276,12 @@ std::vector<Token> recognize_keywords(std::vector<Token> tokens) {
   for (size_t i = 0; i < tokens.size();) {
     Token& token = tokens[i];
     const auto statement = std::span(result).subspan(statement_start);
-    i += token.kind == kWord ? recognize_word(statement, std::span(tokens).subspan(i)) : 1;
+    const auto rest = std::span(tokens).subspan(i);
+    const bool is_question = token.kind == Kind::PARAMETER && token.word.text == "?" &&
+                             !statement.empty() && ends_value(statement.back());
+    i += token.kind == kWord ? recognize_word(statement, rest)
+         : is_question       ? recognize_question(rest)
+                             : 1;
     result.push_back(std::move(token));
     if (result.back().kind == ';') statement_start = result.size();
   }

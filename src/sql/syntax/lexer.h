@@ -21,4 +21,7 @@ std::vector<Token> tokenize(std::string_view sql);
 /// Makes each kWord a keyword or an identifier, and each phrase such as NOT IN one token.
 std::vector<Token> recognize_keywords(std::vector<Token> tokens);
 
+/// Whether two expressions are written alike, apart from spacing and the case of keywords.
+bool same_text(const ast::Expr& a, const ast::Expr& b);
+
 }  // namespace swathe::syntax

@@ -20,6 +20,28 @@ constexpr std::string_view kForeignWords[] = {
     "prepare",    "procedure", "release",    "revoke",       "role",   "savepoint",
     "schema",     "sequence",  "trigger",    "type",         "unique", "use"};
 
+/// Clauses that PostgreSQL has and the grammar lacks, by their first two tokens. An empty one
+/// stands for any.
+struct ForeignClause {
+  std::string_view first;
+  std::string_view second;
+  std::string_view name;
+};
+
+constexpr ForeignClause kForeignClauses[] = {{"(", "like", "CREATE TABLE with LIKE"},
+                                             {"deferrable", "", "DEFERRABLE"},
+                                             {"for", "share", "FOR SHARE"},
+                                             {"for", "update", "FOR UPDATE"},
+                                             {"include", "(", "INCLUDE"},
+                                             {"not", "deferrable", "DEFERRABLE"},
+                                             {"on", "commit", "ON COMMIT"},
+                                             {"operator", "(", "OPERATOR()"},
+                                             {"restart", "identity", "RESTART IDENTITY"},
+                                             {"rows", "from", "ROWS FROM"},
+                                             {"transaction", "isolation", "SET TRANSACTION"},
+                                             {"transaction", "read", "SET TRANSACTION"},
+                                             {"variadic", "", "VARIADIC"}};
+
 std::string upper_case(std::string text) {
   for (char& c : text) c = c >= 'a' && c <= 'z' ? static_cast<char>(c - 'a' + 'A') : c;
   return text;
@@ -45,11 +67,21 @@ std::vector<ParsedTree> TreeBuilder::parse() {
 int TreeBuilder::next_token(ast::Name*& word, Location& location) {
   Token& token = tokens_[next_token_];
   word = &token.word;
-  location = {token.word.span, next_token_++};
+  location = {token.word.span, next_token_, next_token_};
+  ++next_token_;
   return token.kind;
 }
 
 void TreeBuilder::syntax_error() const {
+  // The clause may start at the token that does not fit, or just before it.
+  for (size_t i = std::max(next_token_, 2U) - 2; i < next_token_ && i + 1 < tokens_.size(); ++i) {
+    for (const auto& [first, second, name] : kForeignClauses) {
+      if (tokens_[i].kind != Parser::token::STRING && same_name(tokens_[i].word.text, first) &&
+          (second.empty() || same_name(tokens_[i + 1].word.text, second))) {
+        unsupported(tokens_[i].word.span, name);
+      }
+    }
+  }
   if (next_token_ < tokens_.size()) throw syntax_error_at(tokens_[next_token_ - 1].word);
   const Span last = tokens_[next_token_ - 2].word.span;
   throw SqlError(ErrorCode::kSyntax, last, "syntax error at end of input");
@@ -75,7 +107,10 @@ void TreeBuilder::expect(const ast::Name& word, std::string_view spelling) {
 
 ast::Expr* TreeBuilder::expr(const Location& at, ast::Expr::Node node) {
   // Nodes are made bottom-up, so a subquery seen since this node began lies within it.
-  return make(ast::Expr{at, last_subquery_token_ >= at.first_token, std::move(node)});
+  const Token* first = &tokens_[at.first_token];
+  const bool has_columns = last_columns_ && last_columns_->first_token >= first;
+  return make(ast::Expr{at, last_subquery_token_ >= at.first_token, std::move(node),
+                        has_columns ? last_columns_ : nullptr, first, &tokens_[at.last_token]});
 }
 
 ast::Expr* TreeBuilder::literal(const Location& at, ast::Literal::Kind kind, std::string text) {
@@ -124,6 +159,9 @@ ast::Expr* TreeBuilder::junction(const Location& at, bool is_and, ast::Expr* lef
   chain->operands.push_back(right);
   left->span = at;
   left->has_subquery |= right->has_subquery;
+  if (right->columns) left->columns = right->columns;
+  left->first_token = &tokens_[at.first_token];
+  left->last_token = &tokens_[at.last_token];
   return left;
 }
 
@@ -155,6 +193,24 @@ ast::Expr* TreeBuilder::overlaps(const Location& at, ast::Expr* left, ast::Expr*
     ends.insert(ends.end(), row->fields.begin(), row->fields.end());
   }
   return call(at, "overlaps", std::move(ends));
+}
+
+ast::Expr* TreeBuilder::columns(const Location& at, ast::Star star) {
+  ast::Expr* node = expr(at, std::move(star));
+  node->columns = last_columns_ = node;
+  return node;
+}
+
+ast::Expr* TreeBuilder::modified_literal(const Location& at, const ast::Call& written,
+                                         const ast::Name& text) {
+  std::vector<ast::TypeArgument> modifiers;
+  for (const ast::Expr* arg : written.args) {
+    const auto* number = arg->as<ast::Literal>();
+    if (!number || number->kind != ast::Literal::Kind::kNumber) throw syntax_error_at(text);
+    modifiers.push_back({{number->text, arg->span}});
+  }
+  if (modifiers.empty() || written.path.size() > 1) throw syntax_error_at(text);
+  return typed_literal(at, type(at, written.path[0].text, nullptr, std::move(modifiers)), text);
 }
 
 ast::Expr* TreeBuilder::map(const Location& at, const ast::Exprs& keys_and_values) {
@@ -195,6 +251,8 @@ ast::Query* TreeBuilder::select(Span span, ast::Select head, ast::Tables* from, 
 
 ast::Query* TreeBuilder::parenthesized(const Location& at, ast::Query* query) {
   last_subquery_token_ = at.first_token;
+  if (last_columns_ && last_columns_->first_token > &tokens_[at.first_token])
+    last_columns_ = nullptr;
   return query;
 }
 
@@ -230,6 +288,10 @@ ast::AliasedList TreeBuilder::star(const Location& at) { return {{expr(at, ast::
 
 ast::Query* TreeBuilder::all_of(const Location& at, const ast::Table* table) {
   return query(at, ast::Select{.items = star(at), .from = {table}});
+}
+
+ast::Statement* TreeBuilder::select_into(Span span, ast::Names path, const ast::Query* query) {
+  return statement(span, ast::CreateTable{{std::move(path), false, false}, {}, query});
 }
 
 ast::Alteration* TreeBuilder::column_change(ast::Name column, ast::Constraint constraint) {

@@ -10,6 +10,7 @@ namespace swathe::syntax {
 struct Location {
   Span span;
   uint32_t first_token = 0;
+  uint32_t last_token = 0;
 
   operator Span() const { return span; }
 };
@@ -69,6 +70,9 @@ class TreeBuilder {
   ast::Expr* quantified_match(const Location& at, const ast::Name& keyword, bool all,
                               ast::Expr* left, ast::Expr* right);
   ast::Expr* overlaps(const Location& at, ast::Expr* left, ast::Expr* right);
+  ast::Expr* columns(const Location& at, ast::Star star);
+  /// `name(modifiers) 'text'`.
+  ast::Expr* modified_literal(const Location& at, const ast::Call& type, const ast::Name& text);
   ast::Expr* map(const Location& at, const ast::Exprs& keys_and_values);
   ast::Expr* typed_literal(const Location& at, const ast::TypeName* type, const ast::Name& text);
   ast::TypeName* type(Span span, std::string name, const ast::Name* zone = nullptr,
@@ -88,6 +92,7 @@ class TreeBuilder {
   /// `SELECT * FROM table`.
   ast::Query* all_of(const Location& at, const ast::Table* table);
 
+  ast::Statement* select_into(Span span, ast::Names path, const ast::Query* query);
   ast::Alteration* column_change(ast::Name column, ast::Constraint constraint);
   ast::Statement* statement(Span span, decltype(ast::Statement::node) node);
   void add_statement(const ast::Statement* statement);
@@ -100,6 +105,7 @@ class TreeBuilder {
   std::vector<Token> tokens_;
   uint32_t next_token_ = 0;
   std::optional<uint32_t> last_subquery_token_;
+  const ast::Expr* last_columns_ = nullptr;
   uint32_t question_marks_ = 0;
   uint32_t highest_parameter_ = 0;
   std::vector<Owner> nodes_;
