@@ -56,7 +56,7 @@ def test_long_names_are_kept(con: swathe.Connection) -> None:
         "SELECT «a» FROM t GROUP BY a + 1",
         "SELECT 1 + «1 / a» FROM t",
         "SELECT 1 FROM t WHERE true AND «a + 1»",
-        "CREATE TABLE u (a INTEGER NOT NULL «PRIMARY KEY»)",
+        "CREATE TABLE u (a INTEGER NOT NULL «REFERENCES» t (a))",
         "SELECT * FROM «failing» f",  # An error within a view points at the view.
         "SELECT * FROM «'no such file.parquet'»",
     ],
