@@ -181,8 +181,9 @@ class BucketAmongBounds final : public ScalarFunction {
 };
 
 FunctionPtr resolve_width_bucket(const Call& call) {
-  if (call.size() == 2 && call.types[1].id() == TypeId::kList) {
-    const std::optional<Type> type = common_type(call.types[0], call.types[1].fields()[0].type);
+  if (call.size() == 2 && (call.types[1].id() == TypeId::kList || is_unknown(call.types[1]))) {
+    const Type bound = is_unknown(call.types[1]) ? Type() : call.types[1].fields()[0].type;
+    const std::optional<Type> type = common_type_of(std::array{call.types[0], bound});
     return type && !type->is_nested() ? std::make_shared<BucketAmongBounds>(*type) : nullptr;
   }
   if (call.size() != 4 || (!call.types[3].is_integer() && !is_unknown(call.types[3])))

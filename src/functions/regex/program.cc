@@ -184,7 +184,10 @@ class Compiler {
     // Only a first round may be empty, so an endless loop that could be has that one apart.
     const uint32_t written = endless ? std::max<uint32_t>(min, may_be_empty) + 1 : max;
     for (uint32_t i = min; i < written; ++i) {
-      exits.push_back(add({.kind = Step::kSplit, .lazy = lazy}));
+      // Between no round and an empty one, it is the body's preference that decides.
+      const bool by_body = i == 0 && may_be_empty;
+      exits.push_back(add({.kind = Step::kSplit,
+                           .lazy = by_body ? body.preference == RegexNode::kShortest : lazy}));
       const bool checked = may_be_empty && i > 0;
       const uint32_t slot = checked ? program_.slot_count++ : 0;
       if (checked) add({Step::kSave, slot});
