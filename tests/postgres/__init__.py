@@ -1,0 +1,1 @@
+"""The differential test against a PostgreSQL server. docs/postgresql.md says how to run it."""
