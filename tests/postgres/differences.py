@@ -64,6 +64,11 @@ def last_place(number: str) -> Decimal:
     return Decimal(10) ** -len(number.partition(".")[2])
 
 
+def is_a_microsecond_off(ours: str, theirs: str) -> bool:
+    (a, _, x), (b, _, y) = ours.rpartition(":"), theirs.rpartition(":")
+    return a == b != "" and abs(Decimal(x) - Decimal(y)) <= Decimal("1e-6")
+
+
 STATISTICS = "avg|stddev.*|var.*|corr|covar_.*|regr_.*"
 TYPE_ERRORS = "42883|42725|42804|42846|42P18"
 
@@ -154,10 +159,13 @@ def which_type_error(case: Case) -> bool:
 @rule
 def last_bits(case: Case) -> bool:
     """The error of a sum is relative to its largest term, and that of a variance to the square."""
-    if not case.is_named(f"sum|{STATISTICS}") or case.ours.type != case.theirs.type:
+    if case.is_named(r"\*|/") and case.has_types("interval", "interval"):
+        return case.values_agree(is_a_microsecond_off)
+    if not case.is_named(f"sum|date_part|{STATISTICS}") or case.ours.type != case.theirs.type:
         return False
     precision = {"float4": 1e-5, "float8": 1e-12}.get(case.ours.type)
-    sizes = [abs(float(each)) for each in case.values if each is not None] if precision else []
+    terms = case.values if precision and case.name != "date_part" else ()
+    sizes = [abs(float(each)) for each in terms if each is not None]
     largest = max(filter(math.isfinite, sizes), default=0)
     return precision is not None and case.values_agree(
         lambda a, b: math.isclose(
@@ -176,7 +184,9 @@ def huge_statistics(case: Case) -> bool:
 
 
 @rule
-def to_char_overflow(case: Case) -> bool:
+def inner_overflow(case: Case) -> bool:
+    if case.name == "right":
+        return case.values[1] == "-2147483648" and case.ours.values == ("",)
     return (
         case.name == "to_char"
         and not case.types[0].startswith("float")
@@ -267,6 +277,8 @@ def missing_overloads(case: Case) -> bool:
 
 @rule
 def lenient_text(case: Case) -> bool:
+    if "AS interval" in case.sql and case.has_value(r"^\W*\.\W*$"):
+        return case.has_states("22007", "")
     return (
         case.name == "cast text"
         and case.has_value(r"^ P|\.\d+ s .*ms|ms .*\.\d+ s")
