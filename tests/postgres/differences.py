@@ -270,6 +270,11 @@ MISSING = {
 def missing_overloads(case: Case) -> bool:
     if case.is_named("rank|dense_rank|percent_rank|cume_dist") and "WITHIN GROUP" in case.sql:
         return case.ours.sqlstate == "0A000"
+    if case.is_named("sum|avg|overlaps") and "time" in case.types:
+        wants_interval = (
+            case.name != "overlaps" or case.types[0] != "time" or case.types[2] != "time"
+        )
+        return wants_interval and case.ours.sqlstate == "42883"
     if case.name == "current_setting" and case.in_columns:
         return case.ours.sqlstate == "0A000"
     return (case.name, len(case.types)) in MISSING and case.ours.sqlstate == "42883"
@@ -347,8 +352,9 @@ def skipped_work(case: Case) -> bool:
 
 @rule
 def untyped_null(case: Case) -> bool:
+    refusal = "42601" if case.name.startswith("?") else "42883"
     is_null = case.untyped and None in case.values and case.theirs.values == (None,)
-    return is_null and (case.ours.values == (None,) or case.ours.sqlstate == "42883")
+    return is_null and (case.ours.values == (None,) or case.ours.sqlstate == refusal)
 
 
 @rule
