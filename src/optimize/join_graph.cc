@@ -73,6 +73,7 @@ class GraphBuilder {
     Relation& relation = add_relation(prepare_(join.right));
     if (join.kind == JoinKind::kMark) owners_[join.mark.id] = index;
     relation.join = join;
+    relation.can_mirror = can_mirror(join, estimator_);
     relation.fanout = estimator_.rows(plan) / estimator_.rows(join.left);
     for (const ExprPtr& expr : exprs_of(*plan)) relation.required |= relations_of(*expr);
     relation.required &= ~set_of(index);
@@ -267,6 +268,19 @@ bool is_reorderable(const Plan& plan, const Facts& facts) {
   // Only an inner join's conditions can be put off until all is joined.
   return join->kind == JoinKind::kInner ? are_deterministic(join->conditions)
                                         : facts.are_movable(exprs_of(plan));
+}
+
+bool can_mirror(const Join& join, Estimator& estimator) {
+  constexpr double kMostPairs = 64;
+  if (join.kind != JoinKind::kSemi && join.kind != JoinKind::kAnti) {
+    return join.kind != JoinKind::kMark;
+  }
+  std::vector<ExprPtr> keys;
+  for (const ExprPtr& condition : join.conditions) {
+    if (auto key = as_equality(condition, *join.left, *join.right)) keys.push_back(key->left);
+  }
+  if (keys.empty() || keys.size() == join.conditions.size()) return !keys.empty();
+  return estimator.rows(join.left) / estimator.groups(join.left, keys) <= kMostPairs;
 }
 
 JoinGraph make_join_graph(Context& context, const PlanPtr& plan, const PlanMap& prepare) {

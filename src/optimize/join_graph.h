@@ -35,6 +35,7 @@ struct Relation {
   double fanout = 1;
   JoinMethod method = JoinMethod::kNestedLoop;
   bool has_only_keys = false;
+  bool can_mirror = true;
 };
 
 /// Values that joins compare for equality.
@@ -85,6 +86,10 @@ struct JoinGraph {
 
 /// True for a join, or a filter over one, that a graph can be made of.
 bool is_reorderable(const Plan& plan, const Facts& facts);
+
+/// False for a mark join. A semi or anti join stops at a row's first match, and its mirror image
+/// tests all pairs of equal keys, so there must not be many.
+bool can_mirror(const Join& join, Estimator& estimator);
 
 /// `prepare` is applied to each input that is not taken apart.
 JoinGraph make_join_graph(Context& context, const PlanPtr& plan, const PlanMap& prepare);

@@ -64,11 +64,8 @@ PlanPtr to_plan(const JoinGraph& graph, const JoinTree& tree, const Conjuncts& f
 }
 
 bool should_swap(Estimator& estimator, const Join& join) {
-  const auto is_key = [&](const ExprPtr& condition) {
-    return as_equality(condition, *join.left, *join.right).has_value();
-  };
-  return can_mirror(join.kind, std::ranges::any_of(join.conditions, is_key)) &&
-         !reads_working_table(*join.left) && estimator.rows(join.right) > estimator.rows(join.left);
+  return can_mirror(join, estimator) && !reads_working_table(*join.left) &&
+         estimator.rows(join.right) > estimator.rows(join.left);
 }
 
 }  // namespace

@@ -140,7 +140,7 @@ bool can_join(const JoinGraph& graph, RelationSet a, RelationSet b) {
 JoinTree join_trees(const JoinGraph& graph, const JoinTree& a, const JoinTree& b, double rows) {
   const auto must_be_built = [&](const JoinTree& tree) {
     const Relation* dependent = unattached(graph, tree.set);
-    return dependent && !can_mirror(dependent->join->kind, dependent->method == JoinMethod::kHash);
+    return dependent && !dependent->can_mirror;
   };
   if (must_be_built(a)) return join_one_way(graph, b, a, rows);
   if (must_be_built(b)) return join_one_way(graph, a, b, rows);

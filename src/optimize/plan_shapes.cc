@@ -94,11 +94,6 @@ bool is_mirrored(JoinKind kind) {
   return kind == JoinKind::kRight || kind == JoinKind::kRightSemi || kind == JoinKind::kRightAnti;
 }
 
-bool can_mirror(JoinKind kind, bool has_keys) {
-  return kind != JoinKind::kMark &&
-         (has_keys || (kind != JoinKind::kSemi && kind != JoinKind::kAnti));
-}
-
 JoinKind mirror(JoinKind kind) {
   switch (kind) {
     case JoinKind::kInner:

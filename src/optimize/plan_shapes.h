@@ -70,9 +70,6 @@ PlanPtr with_columns(const PlanPtr& plan, const std::vector<Column>& columns);
 
 /// True for the kinds that favour their right input.
 bool is_mirrored(JoinKind kind);
-/// False for a mark join. A semi or anti join without keys stops at a row's first match, and its
-/// mirror image would not.
-bool can_mirror(JoinKind kind, bool has_keys);
 /// The kind that gives the same rows from swapped inputs. kMark has none.
 JoinKind mirror(JoinKind kind);
 Join mirror(Join join);

@@ -6,6 +6,7 @@
 
 #include "expr/literal.h"
 #include "optimize/decorrelate.h"
+#include "optimize/nearest_row.h"
 #include "optimize/passes.h"
 
 namespace swathe {
@@ -111,8 +112,17 @@ class Unnester {
       if (context_.facts.max_rows(*subquery) <= 1) return from_init_plan(subquery);
       return from_init_plan(single_value_of(make_plan<Limit>(subquery, 0U, 2U)));
     }
-    if (!has_one_row(*subquery)) subquery = single_value_of(subquery);
-    return extend(join_one_row(subquery), {{apply_.result, make_column(subquery->columns()[0])}});
+    PlanPtr joined = join_nearest(subquery, true);
+    if (!joined) {
+      if (!has_one_row(*subquery)) subquery = single_value_of(subquery);
+      joined = join_one_row(subquery);
+    }
+    return extend(joined, {{apply_.result, make_column(subquery->columns()[0])}});
+  }
+
+  PlanPtr join_nearest(const PlanPtr& subquery, bool pads) {
+    const PlanPtr joined = join_nearest_row(context_, input_, with_order_in_calls(subquery), pads);
+    return joined ? unnest(context_, joined) : nullptr;
   }
 
   /// The projections run above the join, so they meet only rows that reach the subquery, and see
@@ -128,6 +138,7 @@ class Unnester {
       return extend(joined, added);
     }
     if (subquery->as<Values>()) return input_;
+    if (PlanPtr joined = join_nearest(subquery, true)) return joined;
     Aggregate aggregate = *subquery->as<Aggregate>();
     const std::vector<NamedExpr> restored = prepare_for_padding(context_, aggregate.calls);
     const Decorrelated grouped =
@@ -211,6 +222,7 @@ class Unnester {
 
   PlanPtr unnest_lateral(JoinKind kind) {
     if (has_one_row(*apply_.subquery)) return join_one_row(apply_.subquery);
+    if (PlanPtr joined = join_nearest(apply_.subquery, kind == JoinKind::kLeft)) return joined;
     if (kind == JoinKind::kInner && !guard_) {
       if (PlanPtr inlined = over_input(apply_.subquery)) return inlined;
     }
