@@ -307,3 +307,17 @@ def test_many_uuids_sort_group_and_join(con: swathe.Connection) -> None:
     assert con.sql("SELECT u FROM t ORDER BY u DESC LIMIT 1").fetchall() == [(ids[1],)]
     sql = "SELECT count(*) FROM t JOIN frame USING (u) WHERE t.u < ?"
     assert con.execute(sql, [ID]).fetchall() == [(sum(x < ID for x in ids),)]
+
+
+def test_nesting_has_a_limit(con: swathe.Connection) -> None:
+    assert con.sql(f"SELECT cardinality({'[' * 100}1{']' * 100})").fetchall() == [(1,)]
+    with pytest.raises(swathe.OperationalError, match="nested at most 100 deep"):
+        con.sql(f"SELECT {'[' * 101}1{']' * 101}")
+
+
+def test_large_row_group_is_shared_between_threads(con: swathe.Connection, tmp_path: Path) -> None:
+    rows = np.arange(600_001, dtype="int32")
+    table = pa.table({"id": rows[:-1], "l": pa.ListArray.from_arrays(rows, rows)})
+    pq.write_table(table, tmp_path / "t.parquet", row_group_size=len(rows))
+    sql = f"SELECT count(*) FROM '{tmp_path}/t.parquet' WHERE l[1] = id"
+    assert con.sql(sql).fetchall() == [(600_000,)]

@@ -22,7 +22,7 @@ using Block = uint8_t __attribute__((ext_vector_type(kBlock)));
 
 /// A bit for each byte of the block at `at` that passes a test. `at` is within the text.
 template <class Test>
-uint32_t find_in_block(std::string_view text, size_t at, Test test) {
+SWATHE_KERNEL uint32_t find_in_block(std::string_view text, size_t at, Test test) {
   using Bits = bool __attribute__((ext_vector_type(kBlock)));
   const auto bits_of = [&](Block block) -> uint32_t {
     return __builtin_bit_cast(uint16_t, __builtin_convertvector(test(block), Bits));
@@ -37,7 +37,7 @@ uint32_t find_in_block(std::string_view text, size_t at, Test test) {
 }
 
 /// The place of the first quote, backslash or control character from `at` on, or the end.
-inline size_t find_special(std::string_view text, size_t at) {
+SWATHE_KERNEL size_t find_special(std::string_view text, size_t at) {
   const auto is_special = [](Block c) { return (c == '"') | (c == '\\') | (c < ' '); };
   for (; at < text.size(); at += kBlock) {
     if (const uint32_t hits = find_in_block(text, at, is_special))
@@ -47,14 +47,14 @@ inline size_t find_special(std::string_view text, size_t at) {
 }
 
 /// The size of the string that `text` starts with, with its quotes.
-inline size_t string_size(std::string_view text) {
+SWATHE_KERNEL size_t string_size(std::string_view text) {
   for (size_t at = 1; (at = find_special(text, at)) < text.size(); at += 2) {
     if (text[at] == '"') return at + 1;
   }
   return text.size();
 }
 
-size_t container_size(std::string_view text) {
+[[gnu::noinline]] size_t container_size(std::string_view text) {
   // Brackets and braces differ in one bit.
   const auto is_mark = [](Block c) {
     return (c == '"') | (c == '\\') | ((c | ' ') == '{') | ((c | ' ') == '}');
@@ -76,7 +76,7 @@ size_t container_size(std::string_view text) {
 }
 
 /// The size of the value that `text`, which is not empty, starts with. It is at least 1.
-inline size_t value_size(std::string_view text) {
+SWATHE_KERNEL size_t value_size(std::string_view text) {
   if (text[0] == '"') return string_size(text);
   if (text[0] == '{' || text[0] == '[') return container_size(text);
   const auto ends = [](char c) { return c == ',' || c == '}' || c == ']' || is_json_space(c); };
@@ -153,13 +153,18 @@ class Validator {
     return take(':');
   }
 
-  bool take_string() {
-    while (true) {
-      rest_.remove_prefix(find_special(rest_, 0));
-      if (take('"')) return true;
+  SWATHE_KERNEL bool take_string() {
+    rest_.remove_prefix(find_special(rest_, 0));
+    return take('"') || take_escaped_string();
+  }
+
+  bool take_escaped_string() {
+    while (!take('"')) {
       if (!take('\\')) return false;
       if (take('u') ? take_code_point(rest_) < 0 : !take_any("\"\\/bfnrt")) return false;
+      rest_.remove_prefix(find_special(rest_, 0));
     }
+    return true;
   }
 
   /// Takes nothing unless there is a whole number.

@@ -49,6 +49,15 @@ class VectorFunction final : public ScalarFunction {
   Definition definition_;
 };
 
+/// Code for nested values calls itself for each level.
+constexpr int kDeepest = 100;
+
+int depth_of(const Type& type) {
+  int depth = 0;
+  for (const Field& part : type.fields()) depth = std::max(depth, 1 + depth_of(part.type));
+  return depth;
+}
+
 }  // namespace
 
 VectorCall::VectorCall(std::span<const Vector> arguments, uint32_t size, bool skip_nulls)
@@ -97,6 +106,9 @@ Vector VectorCall::finish(Vector result, std::vector<RowFault>& faults) && {
 }
 
 FunctionPtr make_function(std::string name, Definition definition) {
+  if (depth_of(definition.result) > kDeepest) {
+    throw SqlError(ErrorCode::kTooComplex, "a type can be nested at most {} deep", kDeepest);
+  }
   return std::make_shared<const VectorFunction>(std::move(name), std::move(definition));
 }
 
