@@ -219,7 +219,7 @@ def ambiguous_date(case: Case) -> bool:
 def unit_of_null(case: Case) -> bool:
     has_no_fields = None in case.values or case.has_value("infinity")
     return (
-        case.is_named("extract|date_part|date_trunc")
+        case.is_named("extract|date_part|date_trunc|timezone")
         and has_no_fields
         and case.has_states("0A000|22023", "")
     )
@@ -262,6 +262,7 @@ def json_object(case: Case) -> bool:
 MISSING = {
     ("array_fill", 3),
     ("length", 2),
+    ("timestamptz", 2),
     *((operator, 2) for operator in "@@ ~<~ ~<=~ ~>=~ ~>~".split()),
 }
 
@@ -270,7 +271,7 @@ MISSING = {
 def missing_overloads(case: Case) -> bool:
     if case.is_named("rank|dense_rank|percent_rank|cume_dist") and "WITHIN GROUP" in case.sql:
         return case.ours.sqlstate == "0A000"
-    if case.is_named("sum|avg|overlaps") and "time" in case.types:
+    if case.is_named("sum|avg|isfinite|overlaps") and "time" in case.types:
         wants_interval = (
             case.name != "overlaps" or case.types[0] != "time" or case.types[2] != "time"
         )

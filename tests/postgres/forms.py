@@ -184,6 +184,7 @@ FUNCTIONS = """
         proretset, provolatile::text, coalesce(aggkind::text, 'n'), coalesce(aggnumdirectargs, 0)
     FROM pg_proc LEFT JOIN pg_aggregate ON aggfnoid = oid
     WHERE pronamespace = 'pg_catalog'::regnamespace AND proname !~ '^(pg_(?!typeof)|lo_|binary_up)'
+        AND proname NOT IN ('numeric', 'time', 'timestamp', 'interval')  -- These parse as types.
     ORDER BY proname, oid"""
 OPERATORS = "SELECT oprname, oprleft, oprright, oprresult FROM pg_operator ORDER BY oprname, oid"
 IMPLICIT_CASTS = "SELECT castsource, casttarget FROM pg_cast WHERE castcontext = 'i' ORDER BY oid"
@@ -323,6 +324,10 @@ def other_forms() -> Iterator[Form]:
     for name in ("to_date", "to_timestamp"):
         for pattern, text in texts.WRITTEN_MOMENTS:
             yield Form(name, f"{name}({{0}}, '{pattern}')", ["text"], pools={0: text})
+    for width in ("%*s|", "%-*s|", "%2$*1$L|%s"):
+        yield Form(
+            "format", f"format('{width}', {{0}}, {{1}})", ["int4", "any"], pools={0: between(-9, 9)}
+        )
     accented = one_of(POOLS["text"], "e\u0301", "ﬁ²", "Å")
     yield Form("normalize", "normalize({0})", ["text"], pools={0: accented})
     for form in ("NFD", "NFKC"):

@@ -57,9 +57,7 @@ SIMILAR_PATTERNS = one_of(
 )
 ESCAPES = one_of("#", "#", "#", "\\", "", "é", "##")
 
-FORMATS = joined(
-    one_of(" ", "é", words("%s %s %s %I %L %% %1$s %2$L %5s %-5s %*s %*2$s %0$s %d %")), 3
-)
+FORMATS = joined(one_of(" ", "é", words("%s %s %s %I %L %% %1$s %2$L %5s %-5s %0$s %d %")), 3)
 ENCODINGS = words("UTF8 utf-8 LATIN1 SQL_ASCII nonsense")
 BYTE_FORMATS = words("hex base64 escape HEX other")
 ENCODED = one_of(
