@@ -4,6 +4,8 @@
 // Where that leaves a join without keys, it hashes TRY(operand), and a second join pairs the rows
 // that fault, of which there are usually none, with the other input, so that they raise their error
 // if they reach it.
+#include <utility>
+
 #include "optimize/passes.h"
 #include "optimize/predicates.h"
 
@@ -71,8 +73,12 @@ PlanPtr find_join_keys(Context& context, const PlanPtr& plan) {
   const auto* original = plan->as<Join>();
   if (!original || original->conditions.empty()) return nullptr;
   Join join = *original;
-  join.conditions.clear();
-  for (const ExprPtr& condition : normalize_conjuncts(original->conditions, context.facts)) {
+  // The test of a correlated IN is one more key, unless it can be NULL.
+  if (join.test && context.facts.is_movable(*join.test) && mark_conditions(join)) {
+    join.conditions.push_back(std::exchange(join.test, nullptr));
+  }
+  for (const ExprPtr& condition :
+       normalize_conjuncts(std::exchange(join.conditions, {}), context.facts)) {
     std::optional<JoinKey> key = as_equality(condition, *join.left, *join.right);
     if (!key || !context.facts.is_movable(*condition)) {
       join.conditions.push_back(condition);

@@ -1,5 +1,7 @@
 #include "optimize/predicates.h"
 
+#include "expr/literal.h"
+
 namespace swathe {
 namespace {
 
@@ -14,8 +16,26 @@ ExprPtr coalesced_with(const Expr& expr, bool fallback) {
   return matches ? expr.args[0] : nullptr;
 }
 
+/// a = b OR (a IS NULL AND b IS NULL) => a IS NOT DISTINCT FROM b, which can be a join's key. Null
+/// for any other disjunction.
+ExprPtr as_null_safe_equality(const Expr& disjunction, const Facts& facts) {
+  if (disjunction.args.size() != 2) return nullptr;
+  const bool comes_first = disjunction.args[0]->is_call("eq");
+  const ExprPtr& equality = disjunction.args[comes_first ? 0 : 1];
+  const Conjuncts tests = conjuncts_of(disjunction.args[comes_first ? 1 : 0]);
+  if (!equality->is_call("eq") || tests.size() != 2) return nullptr;
+  const auto is_tested = [&](const ExprPtr& operand) {
+    return contains_expr(tests, *make_call("is_null", {without_widening(operand)}));
+  };
+  const bool fits =
+      std::ranges::all_of(equality->args, is_tested) && facts.is_movable(disjunction) &&
+      !same_expr(*without_widening(equality->args[0]), *without_widening(equality->args[1]));
+  return fits ? make_call("is_not_distinct_from", equality->args) : nullptr;
+}
+
 /// (a AND b) OR (a AND c) => a, b OR c. The rest of each arm meets fewer rows than before.
 Conjuncts factor_or(const ExprPtr& disjunction, const Facts& facts) {
+  if (ExprPtr equality = as_null_safe_equality(*disjunction, facts)) return {equality};
   std::vector<Conjuncts> arms;
   for (const ExprPtr& arm : disjunction->args) arms.push_back(conjuncts_of(arm));
   Conjuncts common;

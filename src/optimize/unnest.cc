@@ -242,7 +242,9 @@ class Unnester {
   Decorrelated decorrelate(const PlanPtr& written, EmptyGroup empty_group = EmptyGroup::kKeep,
                            bool pairwise = true) {
     const PlanPtr subquery = with_order_in_calls(written);
-    std::optional<Decorrelated> rows = pull_up_correlation(context_, subquery, outer_, empty_group);
+    std::optional<Decorrelated> rows;
+    if (!differs_by_row(*subquery))
+      rows = pull_up_correlation(context_, subquery, outer_, empty_group);
     if (rows && !pairwise) {
       const bool gained_conditions = !rows->conditions.empty() && !is_correlated(*subquery, outer_);
       if (gained_conditions || !rows->deferred.empty()) rows.reset();
@@ -255,12 +257,39 @@ class Unnester {
     return std::move(*rows);
   }
 
-  Decorrelated join_domain(const PlanPtr& subquery, EmptyGroup empty_group) {
+  /// True if two outer rows with the same values can get different answers. The rows of a working
+  /// table cannot be told apart, since no copy of them would be numbered alike.
+  bool differs_by_row(const Plan& subquery) const {
+    return any_node(subquery, is_volatile) && is_correlated(subquery, outer_) &&
+           !reads_working_table(*input_);
+  }
+
+  /// The columns in which outer rows must agree to share an answer. May add some to `input_`.
+  std::vector<Column> domain_columns(const Plan& subquery) {
     std::vector<Column> outer;
     for (const Column& column : input_->columns()) {
-      if (is_correlated(*subquery, {column.id}) && !has_column(outer, column.id))
+      if (is_correlated(subquery, {column.id}) && !has_column(outer, column.id)) {
         outer.push_back(column);
+      }
     }
+    if (differs_by_row(subquery)) {
+      Window numbered{input_};
+      outer.push_back(context_.new_column(TypeId::kBigInt, "row"));
+      numbered.calls.push_back({outer.back(), WindowFunction::kRowNumber});
+      input_ = make_plan<Window>(std::move(numbered));
+      return outer;
+    }
+    // One month equals thirty days, but the subquery can tell them apart, as their text does.
+    for (const Column& column : std::vector(outer)) {
+      if (equality_is_identity(column.type)) continue;
+      computed(make_cast(make_column(column), TypeId::kText, CastContext::kExplicit), "text");
+      outer.push_back(input_->columns().back());
+    }
+    return outer;
+  }
+
+  Decorrelated join_domain(const PlanPtr& subquery, EmptyGroup empty_group) {
+    const std::vector<Column> outer = domain_columns(*subquery);
     if (!outer.empty()) {
       input_ = context_.share(input_);
       const PlanPtr domain = make_plan<Aggregate>(reaching_rows(), pass_through(outer));
