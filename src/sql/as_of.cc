@@ -42,6 +42,7 @@ class AsOfBinder {
       join_.right_keys.push_back(right_.input.column_for(b));
       return;
     }
+    if (type->is_nested()) unsupported(test->span, "an ASOF JOIN by " + type->to_string());
     if (left_.time) {
       throw SqlError(ErrorCode::kSyntax, test->span, "an ASOF JOIN takes only one inequality");
     }

@@ -5,6 +5,7 @@
 // each use.
 #include "base/names.h"
 #include "sql/clauses.h"
+#include "sql/quotients.h"
 
 namespace swathe::binding {
 namespace {
@@ -67,6 +68,7 @@ PlanPtr scan_shared(Context& context, const CommonTable& table) {
   SharedScan scan{*table.shared};
   for (const Column& column : table.columns) {
     scan.columns.push_back(context.new_column(column.type, column.name));
+    note_quotient(context, scan.columns.back(), *make_column(column));
     scan.from.push_back(column.id);
   }
   return make_plan<SharedScan>(std::move(scan));

@@ -5,6 +5,7 @@
 #pragma once
 
 #include <unordered_map>
+#include <unordered_set>
 
 #include "base/settings.h"
 #include "plan/catalog.h"
@@ -103,6 +104,7 @@ class Context {
   std::vector<std::string> open_views;         ///< The views being expanded, outermost first.
   std::vector<OpenRecursion> open_recursions;  ///< Outermost first.
   uint32_t next_recursion_id = 0;
+  std::unordered_set<ColumnId> quotients;    ///< See quotients.h.
   const ast::Query* tested_query = nullptr;  ///< That of the innermost EXISTS.
   /// By their patterns. A statement opens a file once, so that all of its readers see one version.
   std::map<std::vector<std::string>, SourcePtr> files;

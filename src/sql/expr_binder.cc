@@ -9,6 +9,7 @@
 #include "sql/clauses.h"
 #include "sql/grouping.h"
 #include "sql/literals.h"
+#include "sql/quotients.h"
 #include "sql/select_list.h"
 #include "sql/syntax/lexer.h"
 
@@ -214,7 +215,9 @@ ExprPtr ExprBinder::bind_cast(const ast::Expr& operand, const ast::TypeName& typ
   const DeclaredType declared = bind_type(type);
   const auto* list = operand.as<ast::List>();
   if (!list || list->elements.empty() || declared.type.id() != TypeId::kList) {
-    return cast_as_declared(bind(operand), declared, span);
+    ExprPtr value = bind(operand);
+    if (declared.type.is_integer()) value = rounded_if_quotient(context_, std::move(value));
+    return cast_as_declared(std::move(value), declared, span);
   }
   const Context::Nesting nesting(context_, operand.span);
   const ast::TypeName& element_type = *type.arguments[0].type;

@@ -4,6 +4,7 @@
 #include "functions/registry.h"
 #include "sql/expr_binder.h"
 #include "sql/literals.h"
+#include "sql/quotients.h"
 #include "sql/select_list.h"
 
 namespace swathe::binding {
@@ -130,6 +131,10 @@ ExprPtr ExprBinder::bind_special_form(std::string_view name, const ast::Exprs& a
     for (const ast::Expr* arg : args)
       constants.push_back(bind_constant(context_, &scope_, *arg, name));
     return read_setting(context_.settings, constants, span);
+  }
+  if (name == "round" && args.size() == 1) {
+    const ExprPtr value = bind(*args[0]), rounded = rounded_if_quotient(context_, value);
+    return rounded != value ? rounded : make_call(name, {value}, span);
   }
   if (is_form("version", 0, 0)) return text("swathe " SWATHE_VERSION, span);
   if (is_form("current_database", 0, 0)) return bind_keyword_value("current_catalog", span);

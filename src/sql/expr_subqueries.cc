@@ -1,6 +1,7 @@
 // Subqueries in expressions. Each becomes an Apply, whose result the expression reads.
 #include "sql/clauses.h"
 #include "sql/expr_binder.h"
+#include "sql/quotients.h"
 
 namespace swathe::binding {
 namespace {
@@ -51,6 +52,7 @@ ExprPtr ExprBinder::add_apply(ApplyKind kind, PlanPtr subquery, Column result, E
 ExprPtr ExprBinder::add_scalar(PlanPtr subquery, Span span) {
   const Column& column = only_column(*subquery, span);
   Column result = context_.new_column(column.type, column.name);
+  note_quotient(context_, result, *make_column(column));
   return add_apply(ApplyKind::kScalar, std::move(subquery), std::move(result), nullptr, span);
 }
 

@@ -1,6 +1,7 @@
 #include "sql/windows.h"
 
 #include "base/names.h"
+#include "sql/quotients.h"
 
 namespace swathe::binding {
 namespace {
@@ -116,6 +117,7 @@ ExprPtr Windows::add_call(const ast::Call& written, WindowKeys keys, PendingCall
   if (known == calls.end()) {
     Column& column = pending.call.column;
     column = context_.new_column(column.type, column.name);
+    if (pending.call.aggregate) note_quotient(context_, column, *pending.call.aggregate);
     known = calls.insert(calls.end(), std::move(pending));
   }
   return columns_[&written] = make_column(known->call.column, span);

@@ -65,6 +65,7 @@ void Parser::error(const Location&, const std::string&) { tree.syntax_error(); }
   AT_TIME_ZONE CURRENT_ROW FOREIGN_KEY GROUP_BY GROUPING_SETS IF_EXISTS IF_NOT_EXISTS IGNORE_NULLS
   NO_OTHERS NOT_BETWEEN NOT_ILIKE NOT_IN NOT_LIKE NOT_SIMILAR_TO NULLS_FIRST NULLS_LAST ORDER_BY
   PARTITION_BY PRIMARY_KEY RESPECT_NULLS SIMILAR_TO UNBOUNDED_FOLLOWING UNBOUNDED_PRECEDING
+  LAST_IGNORE_NULLS LAST_RESPECT_NULLS
   UNPIVOT_WITH_NULLS USING_SAMPLE WITH_ORDINALITY WITH_TIME_ZONE WITHIN_GROUP WITHOUT_TIME_ZONE
 // Words and phrases that start a statement, and those of statements' clauses.
 %token <ast::Name*>
@@ -98,7 +99,7 @@ void Parser::error(const Location&, const std::string&) { tree.syntax_error(); }
 
 %type <bool> or_replace if_not_exists if_exists all_rows by_name ties
   descending lateral ordinality unpivot negation between in symmetric quantifier
-  ignore_nulls distinct_arguments table_or_view unique_index nulls_equal with_data summarize
+  ignore_nulls last_ignore_nulls distinct_arguments table_or_view unique_index nulls_equal with_data summarize
 %type <const char*> comparator distinctness trim_side
 %type <ast::Name*> name unreserved_word relation_name call_word reserved_word label setting_value
   setting_name match_word time_zone object_kind field_name constraint_name optional_name
@@ -412,6 +413,7 @@ assignments:
   ;
 assignment:
     name '=' expr { $$ = tree.make(Assignment{{*$1}, false, $3}); }
+  | name '[' { tree.unsupported(@$, "assigning to an element"); }
   | '(' names ')' '=' expr { $$ = tree.make(Assignment{tree.take($2), true, $5}); }
   ;
 delete_using: %empty { $$ = nullptr; } | USING tables { $$ = $2; };
@@ -985,7 +987,7 @@ constant:
 application:
     path '(' ')' { $$ = tree.make(Call{tree.take($1)}); }
   | path '(' '*' ')' { $$ = tree.make(Call{.path = tree.take($1), .star = true}); }
-  | path '(' distinct_arguments arguments optional_order_by ignore_nulls ')'
+  | path '(' distinct_arguments arguments optional_order_by last_ignore_nulls ')'
       { $$ = tree.make(Call{tree.take($1), tree.take($4), false, $3, $6, tree.take($5)}); }
   ;
 distinct_arguments: %empty { $$ = false; } | ALL { $$ = false; } | DISTINCT { $$ = true; };
@@ -1009,6 +1011,13 @@ ignore_nulls:
     %empty %prec SHORTER { $$ = false; }
   | RESPECT_NULLS { $$ = false; }
   | IGNORE_NULLS { $$ = true; }
+  ;
+
+// Before a closing parenthesis, the words belong to the call that it closes.
+last_ignore_nulls:
+    %empty { $$ = false; }
+  | LAST_RESPECT_NULLS { $$ = false; }
+  | LAST_IGNORE_NULLS { $$ = true; }
   ;
 
 special_call:

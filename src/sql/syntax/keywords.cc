@@ -21,8 +21,8 @@ struct Keyword {
   int kind;
 };
 
-// Where one spelling starts another, the longer comes first. A last "(" or "JOIN" is looked at
-// but is not part of the token, and the latter stands for any word of a join. Nor is a last "DO".
+// Where one spelling starts another, the longer comes first. A last parenthesis, "DO" or "JOIN"
+// is looked at but is not part of the token. "JOIN" stands for any word of a join.
 // clang-format off
 constexpr Keyword kKeywords[] = {
     {"at time zone", Kind::AT_TIME_ZONE},
@@ -30,7 +30,8 @@ constexpr Keyword kKeywords[] = {
     {"current row", Kind::CURRENT_ROW}, {"double precision", Kind::IDENTIFIER},
     {"foreign key", Kind::FOREIGN_KEY}, {"group by", Kind::GROUP_BY},
     {"grouping sets", Kind::GROUPING_SETS}, {"if exists", Kind::IF_EXISTS},
-    {"if not exists", Kind::IF_NOT_EXISTS}, {"ignore nulls", Kind::IGNORE_NULLS},
+    {"if not exists", Kind::IF_NOT_EXISTS}, {"ignore nulls )", Kind::LAST_IGNORE_NULLS},
+    {"ignore nulls", Kind::IGNORE_NULLS}, {"respect nulls )", Kind::LAST_RESPECT_NULLS},
     {"no others", Kind::NO_OTHERS}, {"not between", Kind::NOT_BETWEEN},
     {"not ilike", Kind::NOT_ILIKE}, {"not in", Kind::NOT_IN}, {"not like", Kind::NOT_LIKE},
     {"not similar to", Kind::NOT_SIMILAR_TO}, {"nulls first", Kind::NULLS_FIRST},
@@ -184,7 +185,7 @@ bool starts_pivot_query(std::span<const Token> statement, std::span<const Token>
 size_t match(std::string_view spelling, std::span<const Token> tokens) {
   for (size_t count = 0;; ++count) {
     const Token& token = tokens[count];
-    if (spelling == "(") return token.kind == '(' ? count : 0;
+    if (spelling == "(" || spelling == ")") return token.kind == spelling[0] ? count : 0;
     if (spelling == "JOIN") return is_join_word(token) ? count : 0;
     if (spelling == "DO")
       return token.kind == kWord && same_name(token.word.text, "do") ? count : 0;
@@ -228,7 +229,10 @@ size_t recognize(std::span<const Keyword> keywords, std::span<Token> tokens) {
 
 /// Makes the first token what its word is after `statement`, and returns how many it stands for.
 size_t recognize_word(std::span<const Token> statement, std::span<Token> tokens) {
-  if (statement.empty() || statement.back().kind != '.') {
+  const int last = statement.empty() ? 0 : statement.back().kind;
+  const bool is_alias =
+      last == Kind::AS && is_one_of(tokens[0], {"anti", "asof", "positional", "semi"});
+  if (last != '.' && !is_alias) {
     if (starts_pivot_query(statement, tokens)) return recognize(kPivotQueries, tokens);
     for (const auto keywords :
          {keywords_after(statement), keywords_starting_with(tokens[0].word.text)}) {
