@@ -40,12 +40,28 @@ def test_range_pairs(engines, condition):
     assert "sorted ranges" in profile(engines[0], totals(f"l JOIN r ON {condition}"))
 
 
-def test_between_with_a_computed_operand(engines):
+@pytest.mark.parametrize(
+    ("guard", "point"),
+    [("true", "l.many + 1"), ("l.id > r.few", "l.many"), ("l.few <> 0", "l.many // l.few")],
+)
+def test_a_band_among_other_conditions(engines, guard, point):
     con, _ = engines
-    sql = totals("l JOIN r ON l.many + 1 BETWEEN r.many AND r.many + 1")
-    spelled_out = totals(f"l JOIN r ON {RANGES[2]}")
-    assert con.execute(sql).fetchall() == con.execute(spelled_out).fetchall()
+    sql = totals(f"l LEFT JOIN r ON {guard} AND {point} BETWEEN r.id AND r.id + 0")
+    keyed = totals(f"l LEFT JOIN r ON {guard} AND TRY({point}) = r.id")
+    assert con.execute(sql).fetchall() == con.execute(keyed).fetchall()
     assert "sorted ranges" in profile(con, sql)
+
+
+@pytest.mark.parametrize("test", ["EXISTS", "NOT EXISTS"])
+@pytest.mark.parametrize("comparison", ["<>", ">"])
+def test_existence_among_many_rows_of_a_key(engines, test, comparison):
+    con, _ = engines
+    sql = f"""SELECT count(*) FROM l WHERE few = few AND amount = amount AND {test} (
+                SELECT 1 FROM r WHERE r.few = l.few AND r.amount {comparison} l.amount)"""
+    by_extremes = f"""SELECT count(*) FROM l JOIN (
+                        SELECT few, min(amount) AS low, max(amount) AS high FROM r GROUP BY few) USING (few)
+                      WHERE (low {comparison} amount OR high {comparison} amount) = {test == "EXISTS"}"""
+    assert con.execute(sql).fetchall() == con.execute(by_extremes).fetchall()
 
 
 @pytest.mark.parametrize("condition", RANGES)

@@ -6,7 +6,6 @@
 #include <utility>
 
 #include "exec/aggregate/aggregate.h"
-#include "exec/aggregate/grouping_sets.h"
 #include "exec/collect.h"
 #include "exec/expression_steps.h"
 #include "exec/join/join.h"

@@ -102,7 +102,7 @@ struct Divide {
     out = a / b;
     const bool to_finite = !is_infinite(b), underflow = (out == 0) & (a != 0) & to_finite;
     const Fault fault = fault_if(became_infinite(a, b, out) | underflow, Fault::kOverflow);
-    return ((b == 0) & (a == a)) ? Fault::kDivisionByZero : fault;
+    return ((b == 0) & !__builtin_isnan(a)) ? Fault::kDivisionByZero : fault;
   }
 };
 

@@ -10,7 +10,7 @@ namespace swathe {
 template <class T>
 SWATHE_KERNEL bool is_equal(const T& a, const T& b) {
   if constexpr (FloatingPoint<T>) {
-    return (a == b) | ((a != a) & (b != b));
+    return (a == b) | (__builtin_isnan(a) & __builtin_isnan(b));
   } else if constexpr (__is_same(T, Interval)) {
     return a.length() == b.length();
   } else {
@@ -21,7 +21,7 @@ SWATHE_KERNEL bool is_equal(const T& a, const T& b) {
 template <class T>
 SWATHE_KERNEL bool is_less(const T& a, const T& b) {
   if constexpr (FloatingPoint<T>) {
-    return (a < b) | ((a == a) & (b != b));
+    return (a < b) | ((!__builtin_isnan(a)) & __builtin_isnan(b));
   } else if constexpr (__is_same(T, Interval)) {
     return a.length() < b.length();
   } else if constexpr (__is_same(T, String)) {

@@ -28,7 +28,11 @@ constexpr size_t kPerThreadAndClass = 512 << 10;
 constexpr size_t kIdleRegionBytes = size_t{1} << 30;
 constexpr size_t kLargestAllocation = size_t{1} << 46;
 // Sanitizers must see every allocation.
-constexpr bool kPooled = !__has_feature(address_sanitizer) && !__has_feature(thread_sanitizer);
+#if __has_feature(address_sanitizer) || __has_feature(thread_sanitizer)
+constexpr bool kPooled = false;
+#else
+constexpr bool kPooled = true;
+#endif
 
 struct SizeClass {
   size_t index;

@@ -28,7 +28,10 @@ struct Progression {
       // Unsigned arithmetic may wrap on the way to a value that fits.
       vectorized([=, out = result.mutable_data<T>(), start = static_cast<uint64_t>(at(begin)),
                   stride = static_cast<uint64_t>(step)] {
-        for (uint32_t i = 0; i < size; ++i) out[i] = static_cast<T>(start + stride * offset(i));
+        for (uint32_t i = 0; i < size; ++i) {
+          const uint64_t value = start + stride * offset(i);
+          out[i] = static_cast<T>(value);
+        }
       });
     });
     return result;

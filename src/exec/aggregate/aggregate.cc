@@ -11,7 +11,6 @@
 
 #include "exec/aggregate/calls.h"
 #include "exec/aggregate/fold_groups.h"
-#include "exec/aggregate/grouping_sets.h"
 #include "exec/collect.h"
 #include "exec/expression_steps.h"
 

@@ -8,5 +8,6 @@ namespace swathe {
 
 /// Runs `input` to its end. Uses the node's keys and calls, and ignores its own `input`.
 Pipeline run_aggregate(Pipeline input, const Aggregate& aggregate, const RunContext& context);
+Pipeline run_grouping_sets(Pipeline input, const GroupingSets& sets, const RunContext& context);
 
 }  // namespace swathe

@@ -35,6 +35,14 @@ bool use_test_as_key(Join& join) {
   return true;
 }
 
+/// The semi or anti join that gives the same rows as a right one.
+Join turned_around(Join join) {
+  join.kind = join.kind == JoinKind::kRightSemi ? JoinKind::kSemi : JoinKind::kAnti;
+  std::swap(join.left, join.right);
+  for (JoinKey& key : join.keys) std::swap(key.left, key.right);
+  return join;
+}
+
 /// The filters on a join's output that may apply to one of its inputs. None goes to a side whose
 /// missing rows are replaced by NULLs, since those are rows that the query would not have made.
 SidewaysFilters pass_down(const Join& join, bool to_left, const SidewaysFilters& filters) {
@@ -89,6 +97,10 @@ class JoinBuilder {
     const std::vector<Column> build_columns = build(pass_down(join_, false, sideways));
     const JoinTable& table = *plan_->table;
     if (table.size() == 0 && drops_unmatched_probe_rows(join_.kind)) return {{}, output_};
+    if (is_better_turned_around()) {
+      plan_.reset();
+      return open_join(turned_around(join_), output_, sideways, open_input_, context_);
+    }
 
     auto [pipeline, key_positions] =
         open(join_.left, &JoinKey::left, with_own_filters(pass_down(join_, true, sideways)));
@@ -148,6 +160,12 @@ class JoinBuilder {
           key.validity() && count_set({key.validity(), key.size()}) < key.size();
     }
     return pipeline.columns;
+  }
+
+  /// Marking build rows tests every pair of a key, while a probe row can stop at its first match.
+  bool is_better_turned_around() const {
+    return (join_.kind == JoinKind::kRightSemi || join_.kind == JoinKind::kRightAnti) &&
+           !join_.conditions.empty() && plan_->table->has_crowded_keys();
   }
 
   bool suits_range_index() const {

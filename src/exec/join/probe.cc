@@ -48,6 +48,7 @@ class ProbeLane final : public Step::Lane {
     keys_ = pick_columns(input_, plan_.key_positions).columns;
     firsts_ = {};
     cursor_ = 0;
+    quota_ = kFirstQuota;
     tail_is_due_ = tracks_probe_rows(plan_.kind);
     if (tail_is_due_ || plan_.nearest) matched_ = Array<uint8_t>(input_.size, 0);
     if (plan_.test) unknown_ = Array<uint8_t>(input_.size, 0);
@@ -82,6 +83,7 @@ class ProbeLane final : public Step::Lane {
 
  private:
   static constexpr uint32_t kShortestRun = 128;
+  static constexpr uint32_t kFirstQuota = 8;
 
   /// About a batch of pairs with equal words.
   Matches next_candidates() {
@@ -99,17 +101,23 @@ class ProbeLane final : public Step::Lane {
     uint32_t* probe_rows = pairs.probe_rows.data();
     uint32_t* build_rows = pairs.build_rows.data();
     uint32_t size = 0;
-    for (; cursor_ < firsts_.size(); ++cursor_) {
+    for (; cursor_ < firsts_.size() && size < capacity; ++cursor_) {
       const uint32_t probe_row = firsts_.probe_row(cursor_);
-      if (one_match_settles_ && matched_[probe_row]) continue;
-      uint32_t row = firsts_.build_rows[cursor_];
-      for (; row != kNoRow && size < capacity; row = duplicates[row]) {
+      uint32_t& first = firsts_.build_rows[cursor_];
+      uint32_t row = one_match_settles_ && matched_[probe_row] ? kNoRow : first;
+      const uint32_t end = one_match_settles_ ? std::min(size + quota_, capacity) : capacity;
+      for (; row != kNoRow && size < end; row = duplicates[row]) {
         probe_rows[size] = probe_row;
         build_rows[size++] = row;
       }
+      first = row;
       if (row == kNoRow) continue;
-      firsts_.build_rows[cursor_] = row;
-      break;
+      if (!one_match_settles_) break;
+      needs_another_pass_ = true;
+    }
+    if (cursor_ == firsts_.size() && std::exchange(needs_another_pass_, false)) {
+      cursor_ = 0;
+      quota_ = std::min(4 * quota_, capacity);
     }
     pairs.probe_rows.resize(size);
     pairs.build_rows.resize(size);
@@ -253,6 +261,9 @@ class ProbeLane final : public Step::Lane {
   std::vector<Vector> keys_;
   Matches firsts_;  ///< For each probe row, the first build row that is still to be paired with it.
   uint32_t cursor_ = 0;
+  /// If one match settles a row: how many candidates it is given in this pass over the batch.
+  uint32_t quota_ = 0;
+  bool needs_another_pass_ = false;
   Array<uint8_t> matched_;
   Array<uint8_t> unknown_;  ///< Whether the test has been NULL for a probe row.
   bool tail_is_due_ = false;
