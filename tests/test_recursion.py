@@ -10,10 +10,11 @@ import swathe
 ENDLESS = "WITH RECURSIVE r(n) AS (SELECT 1::bigint UNION ALL SELECT n + 1 FROM r) SELECT n FROM r"
 
 
-def test_a_long_chain_builds_its_join_once(con):
+@pytest.mark.parametrize("condition", ["here = n", "there = n + 1"])
+def test_a_long_chain_builds_its_join_once(con, condition):
     con.execute("CREATE TABLE links AS SELECT x AS here, x + 1 AS there FROM range(20000) s(x)")
-    sql = """WITH RECURSIVE r(n) AS (
-               SELECT 0::bigint UNION ALL SELECT there FROM links JOIN r ON here = n)
+    sql = f"""WITH RECURSIVE r(n) AS (
+               SELECT 0::bigint UNION ALL SELECT there FROM links JOIN r ON {condition})
              SELECT count(*), max(n) FROM r"""
     assert con.execute(sql).fetchall() == [(20_001, 20_000)]
     [(text,)] = con.execute(f"EXPLAIN (ANALYZE, FORMAT JSON) {sql}").fetchall()

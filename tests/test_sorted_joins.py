@@ -58,9 +58,10 @@ def test_existence_among_many_rows_of_a_key(engines, test, comparison):
     con, _ = engines
     sql = f"""SELECT count(*) FROM l WHERE few = few AND amount = amount AND {test} (
                 SELECT 1 FROM r WHERE r.few = l.few AND r.amount {comparison} l.amount)"""
-    by_extremes = f"""SELECT count(*) FROM l JOIN (
-                        SELECT few, min(amount) AS low, max(amount) AS high FROM r GROUP BY few) USING (few)
-                      WHERE (low {comparison} amount OR high {comparison} amount) = {test == "EXISTS"}"""
+    extremes = "SELECT few, min(amount) AS low, max(amount) AS high FROM r GROUP BY few"
+    found = f"low {comparison} amount OR high {comparison} amount"
+    by_extremes = f"""SELECT count(*) FROM l JOIN ({extremes}) USING (few)
+                      WHERE ({found}) = {test == "EXISTS"}"""
     assert con.execute(sql).fetchall() == con.execute(by_extremes).fetchall()
 
 

@@ -197,7 +197,10 @@ class Executor : public std::enable_shared_from_this<Executor> {
   }
 
   Pipeline open(const Join& join, const Plan& plan, const Demand& demand) {
-    return open_join(join, demanded(plan.columns(), demand), demand.sideways, opener(), context_);
+    const bool repeats =
+        !working_tables_.empty() && !any_node(*join.right, &Plan::as<WorkingTable>);
+    return open_join(join, demanded(plan.columns(), demand), demand.sideways, opener(), context_,
+                     repeats ? &kept_builds_[{join.left, join.right}] : nullptr);
   }
 
   Pipeline open(const AsOfJoin& join, const Plan& plan, const Demand& demand) {
@@ -342,6 +345,8 @@ class Executor : public std::enable_shared_from_this<Executor> {
   std::vector<std::optional<Pipeline>> shared_;
   std::vector<ExprPtr> init_values_;
   WorkingTables working_tables_;  ///< Of the recursions whose steps are being opened.
+  /// By a join's inputs: what is the same in every round of a step that has to be opened anew.
+  std::map<std::pair<PlanPtr, PlanPtr>, BuildSide> kept_builds_;
 };
 
 }  // namespace

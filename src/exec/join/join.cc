@@ -93,12 +93,18 @@ class JoinBuilder {
     add_columns_read(*inequality.build, pair_columns_);
   }
 
-  Pipeline run(const SidewaysFilters& sideways) {
-    const std::vector<Column> build_columns = build(pass_down(join_, false, sideways));
+  Pipeline run(const SidewaysFilters& sideways, BuildSide* kept) {
+    if (kept && !kept->table) *kept = build({});
+    const auto [built, build_columns] = kept ? *kept : build(pass_down(join_, false, sideways));
+    plan_->table = built;
     const JoinTable& table = *plan_->table;
     if (table.size() == 0 && drops_unmatched_probe_rows(join_.kind)) return {{}, output_};
-    if (is_better_turned_around()) {
-      plan_.reset();
+    if (plan_->key_is_test && table.size() != 0) {
+      const Vector& key = table.keys()[0];
+      plan_->build_has_null =
+          key.validity() && count_set({key.validity(), key.size()}) < key.size();
+    }
+    if (!kept && is_better_turned_around()) {
       return open_join(turned_around(join_), output_, sideways, open_input_, context_);
     }
 
@@ -146,20 +152,14 @@ class JoinBuilder {
     return keyed;
   }
 
-  /// Returns the table's columns.
-  std::vector<Column> build(const SidewaysFilters& sideways) {
+  BuildSide build(const SidewaysFilters& sideways) const {
     const auto [pipeline, key_positions] = open(join_.right, &JoinKey::right, sideways);
     JoinTable::Usage usage{
         .with_rows = needs_build_rows(join_.kind, !join_.conditions.empty() || join_.test),
         .probes_ascend = [&] { return seems_ascending(*join_.left, *join_.keys[0].left); }};
     for (const JoinKey& key : join_.keys) usage.nulls_equal.push_back(key.nulls_equal);
-    plan_->table = std::make_unique<JoinTable>(pipeline, key_positions, usage, context_);
-    if (plan_->key_is_test && plan_->table->size() != 0) {
-      const Vector& key = plan_->table->keys()[0];
-      plan_->build_has_null =
-          key.validity() && count_set({key.validity(), key.size()}) < key.size();
-    }
-    return pipeline.columns;
+    return {std::make_shared<JoinTable>(pipeline, key_positions, usage, context_),
+            pipeline.columns};
   }
 
   /// Marking build rows tests every pair of a key, while a probe row can stop at its first match.
@@ -252,8 +252,8 @@ class JoinBuilder {
 }  // namespace
 
 Pipeline open_join(Join join, std::vector<Column> output, const SidewaysFilters& sideways,
-                   const InputOpener& open_input, const RunContext& context) {
-  return JoinBuilder(std::move(join), std::move(output), open_input, context).run(sideways);
+                   const InputOpener& open_input, const RunContext& context, BuildSide* kept) {
+  return JoinBuilder(std::move(join), std::move(output), open_input, context).run(sideways, kept);
 }
 
 Pipeline open_as_of_join(const AsOfJoin& as_of, std::vector<Column> output,
@@ -267,7 +267,7 @@ Pipeline open_as_of_join(const AsOfJoin& as_of, std::vector<Column> output,
   JoinBuilder builder(std::move(join), std::move(output), open_input, context);
   builder.match_only_nearest(
       {left(as_of.left_time), right(as_of.right_time), !as_of.forward, as_of.strict});
-  return builder.run({});
+  return builder.run({}, nullptr);
 }
 
 }  // namespace swathe

@@ -12,9 +12,18 @@ namespace swathe {
 using InputOpener = std::function<Pipeline(const PlanPtr& input, const ColumnSet& needed,
                                            const SidewaysFilters& sideways)>;
 
+class JoinTable;
+
+struct BuildSide {
+  std::shared_ptr<const JoinTable> table;
+  std::vector<Column> columns;
+};
+
 /// Runs the build side. `output` is some of the join's columns, and `sideways` are filters on them.
+/// `kept`, if given, holds the build side from one opening of the join to the next.
 Pipeline open_join(Join join, std::vector<Column> output, const SidewaysFilters& sideways,
-                   const InputOpener& open_input, const RunContext& context);
+                   const InputOpener& open_input, const RunContext& context,
+                   BuildSide* kept = nullptr);
 Pipeline open_as_of_join(const AsOfJoin& join, std::vector<Column> output,
                          const InputOpener& open_input, const RunContext& context);
 

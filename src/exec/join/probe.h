@@ -19,7 +19,7 @@ struct JoinColumn {
 /// What all lanes of a probe share.
 struct ProbePlan {
   JoinKind kind;
-  std::unique_ptr<const JoinTable> table;
+  std::shared_ptr<const JoinTable> table;
   std::vector<size_t> key_positions;  ///< In the probe batches.
   std::vector<JoinColumn> output;
 
