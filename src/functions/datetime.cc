@@ -119,7 +119,7 @@ FunctionPtr resolve_shift_in_zone(const Call& call) {
   // As in PostgreSQL, a literal that is taken from a timestamp is another timestamp.
   const bool by_interval = cast_context(by, TypeId::kInterval) == CastContext::kImplicit &&
                            (kSign > 0 || !is_unknown(by));
-  const ZonePtr zone = session_zone();
+  const ZonePtr& zone = session_zone();
   if (!is_zoned(type) || !by_interval || zone->is_utc()) return nullptr;
   std::vector<Type> parameters = {type, TypeId::kInterval};
   if (swapped) std::swap(parameters[0], parameters[1]);

@@ -14,7 +14,7 @@ namespace {
 /// Uses an exponent for numbers under 0.0001, and for those with more digits than T is sure of.
 template <class T>
 std::string format_any_floating(T x) {
-  if (x != x) return "NaN";
+  if (__builtin_isnan(x)) return "NaN";
   if (is_infinite(x)) return x < 0 ? "-Infinity" : "Infinity";
   const T size = x < 0 ? -x : x;
   const bool plain = x == 0 || (size >= T(1e-4) && size < T(sizeof(T) == 4 ? 1e6 : 1e15));

@@ -3,10 +3,10 @@
 // A value's first leaf gives it a rough rank, which never contradicts the true order. Only rows
 // that have their group's best rough rank are kept as candidates, and those are compared in full
 // when enough have gathered.
-#include <bit>
 #include <utility>
 
 #include "exec/aggregate/accumulator.h"
+#include "exec/sort/ordinal.h"
 #include "vector/compare.h"
 #include "vector/concatenate.h"
 #include "vector/mask.h"
@@ -18,16 +18,10 @@ namespace {
 
 template <class T>
 int64_t rough_rank(const T& value) {
-  if constexpr (std::is_same_v<T, Interval>) {
-    return rough_rank(value.length());
-  } else if constexpr (std::is_same_v<T, String>) {
-    const uint64_t first_bytes = __builtin_bswap64(load_unaligned<uint64_t>(value.data()));
-    return static_cast<int64_t>(first_bytes >> 1);
-  } else if constexpr (FloatingPoint<T>) {
-    const auto magnitude = std::bit_cast<int64_t>(__builtin_fabs(value));
-    return value != value ? kMax<int64_t> : value < 0 ? -magnitude : magnitude;
+  if constexpr (std::is_same_v<T, String>) {
+    return static_cast<int64_t>(padded_word(value, 0) >> 1);
   } else {
-    return static_cast<int64_t>(std::clamp<Int128>(value, kMin<int64_t>, kMax<int64_t>));
+    return static_cast<int64_t>(std::clamp<Int128>(ordinal(value), kMin<int64_t>, kMax<int64_t>));
   }
 }
 

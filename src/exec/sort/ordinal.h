@@ -16,7 +16,7 @@ auto ordinal(const T& value) {
     using Bits = std::conditional_t<sizeof(T) == 4, int32_t, int64_t>;
     const Bits bits = std::bit_cast<Bits>(value);
     const Bits magnitude = bits & kMax<Bits>;
-    return value != value ? kMax<Bits> : bits < 0 ? -magnitude : magnitude;
+    return __builtin_isnan(value) ? kMax<Bits> : bits < 0 ? -magnitude : magnitude;
   } else if constexpr (std::is_same_v<T, Interval>) {
     return value.length();
   } else {

@@ -170,7 +170,9 @@ FrameFunction sum_by_prefixes(const Vector& input, const Tasks& tasks) {
     const Vector part = flatten(input.slice(chunk.begin, chunk.size()));
     return dispatch_integer(part.physical(), [&]<class T>() {
       return vectorized([values = part.data<T>(), size = chunk.size()] {
-        return std::accumulate(values, values + size, Sum{0});
+        Sum sum = 0;
+        for (size_t i = 0; i < size; ++i) sum += static_cast<Sum>(values[i]);
+        return sum;
       });
     });
   });
