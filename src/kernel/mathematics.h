@@ -24,9 +24,7 @@ template <class Op>
 SWATHE_KERNEL Fault round_at(double x, int64_t digits, double& out) {
   const double unit = __builtin_pow(10, lesser(__builtin_fabs(double(digits)), 308.0));
   const double scaled = digits < 0 ? x / unit : x * unit;
-  // A quotient such as 2.01 / 2 only just misses the half or whole that it stands for.
-  const double half = __builtin_rint(2 * scaled) / 2, size = __builtin_fabs(half);
-  Op::apply(size < 0x1p40 && __builtin_fabs(scaled - half) <= size * 0x1p-51 ? half : scaled, out);
+  Op::apply(scaled, out);
   out = digits < -308 && !is_infinite(x) ? x * 0 : digits < 0 ? out * unit : out / unit;
   if (!(__builtin_fabs(scaled) < 0x1p52)) out = x;  // It has no digits that far down.
   return fault_if(is_infinite(out) && !is_infinite(x), Fault::kOverflow);
