@@ -4,6 +4,7 @@
 
 #include "base/names.h"
 #include "plan/rewrite.h"
+#include "sql/quotients.h"
 
 namespace swathe::binding {
 namespace {
@@ -90,13 +91,19 @@ Column Context::new_column(Type type, std::string name) {
 }
 
 NamedExpr Context::define(ExprPtr expr, std::string name) {
-  return {new_column(expr->type, std::move(name)), std::move(expr)};
+  Column column = new_column(expr->type, std::move(name));
+  note_quotient(*this, column, *expr);
+  return {std::move(column), std::move(expr)};
 }
 
 PlanPtr Context::copy(const PlanPtr& plan, Span span) {
   if (is_volatile(*plan)) unsupported(span, "reading a volatile table twice in this way");
   Substitution renamed;
-  return checked(copy_plan(plan, next_column_id_, renamed), span);
+  PlanPtr copied = copy_plan(plan, next_column_id_, renamed);
+  for (const auto& [original, column] : renamed) {
+    if (quotients.contains(original)) quotients.insert(column->id);
+  }
+  return checked(std::move(copied), span);
 }
 
 PlanPtr Context::checked(PlanPtr plan, Span span) {

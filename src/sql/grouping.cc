@@ -87,7 +87,7 @@ ExprPtr Grouping::add_call(AggregateCall call, Steps steps) {
   }
   steps_.insert(steps_.end(), steps.begin(), steps.end());
   call.column = context_.new_column(call.function->result, call.function->name);
-  note_quotient(context_, call.column, *call.function);
+  note_quotient(context_, call.column, *call.function, call.args);
   calls_by_hash_.emplace(hash, calls_.size());
   calls_.push_back(std::move(call));
   return make_column(calls_.back().column, calls_.back().span);

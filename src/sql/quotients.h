@@ -1,4 +1,5 @@
-// The DOUBLEs that PostgreSQL would hold as NUMERIC: averages and quotients of exact numbers.
+// The DOUBLEs that PostgreSQL would hold as NUMERIC: averages, variances and quotients of exact
+// numbers, and what is computed from them.
 //
 // It rounds a NUMERIC's ties away from zero and a DOUBLE's to even, so round(avg(x)) gives its
 // answer only if the binder remembers where the value came from.
@@ -10,7 +11,8 @@ namespace swathe::binding {
 
 /// Remembers `column` if its value is such a number.
 void note_quotient(Context& context, const Column& column, const Expr& value);
-void note_quotient(Context& context, const Column& column, const AggregateFunction& function);
+void note_quotient(Context& context, const Column& column, const AggregateFunction& function,
+                   std::span<const ExprPtr> args);
 
 /// Such a number rounded to a whole one, with ties away from zero. Any other value as it is.
 ExprPtr rounded_if_quotient(const Context& context, ExprPtr value);

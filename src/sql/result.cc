@@ -2,14 +2,12 @@
 
 #include "sql/expr_binder.h"
 #include "sql/literals.h"
-#include "sql/quotients.h"
 
 namespace swathe::binding {
 
 void ResultBuilder::add_output(std::string name, ExprPtr value) {
   values_.push_back(context_.define(with_known_type(value), std::move(name)));
   outputs_.push_back(values_.back().column);
-  note_quotient(context_, outputs_.back(), *value);
   written_.push_back(std::move(value));
 }
 

@@ -7,6 +7,7 @@
 #include "base/names.h"
 #include "sql/clauses.h"
 #include "sql/literals.h"
+#include "sql/quotients.h"
 
 namespace swathe::binding {
 namespace {
@@ -24,6 +25,9 @@ std::vector<Column> result_columns(Context& context, std::span<const BoundQuery>
     std::vector<ExprPtr> values;
     for (const BoundQuery& operand : operands) values.push_back(operand.outputs[columns.size()]);
     columns.push_back(context.new_column(common_column_type(values, name_of(kind)), first.name));
+    if (columns.back().type.id() != TypeId::kDouble) continue;
+    // The column takes any one of the values, as COALESCE would.
+    note_quotient(context, columns.back(), *make_coalesce(std::move(values)));
   }
   return columns;
 }

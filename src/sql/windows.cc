@@ -117,7 +117,8 @@ ExprPtr Windows::add_call(const ast::Call& written, WindowKeys keys, PendingCall
   if (known == calls.end()) {
     Column& column = pending.call.column;
     column = context_.new_column(column.type, column.name);
-    if (pending.call.aggregate) note_quotient(context_, column, *pending.call.aggregate);
+    if (pending.call.aggregate)
+      note_quotient(context_, column, *pending.call.aggregate, pending.args);
     known = calls.insert(calls.end(), std::move(pending));
   }
   return columns_[&written] = make_column(known->call.column, span);
