@@ -231,7 +231,10 @@ struct Radians {
                                       .example = "radians(180)",
                                       .result = "3.141592653589793"};
 
-  SWATHE_KERNEL static void apply(double x, double& out) { out = x * (Pi::kValue / 180); }
+  SWATHE_KERNEL static Fault apply(double x, double& out) {
+    out = x * (Pi::kValue / 180);
+    return fault_if(out == 0 && x != 0, Fault::kOverflow);
+  }
 };
 
 struct Atan2 {
