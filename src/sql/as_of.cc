@@ -1,6 +1,7 @@
 // ASOF JOIN: sorts its conditions into equal keys, one inequality, and tests of a single side.
 //
 // A row that fails such a test gets NULL in place of its time, and so matches nothing.
+#include "expr/analysis.h"
 #include "functions/coercion.h"
 #include "sql/clauses.h"
 #include "sql/expr_binder.h"
@@ -9,25 +10,66 @@ namespace swathe::binding {
 namespace {
 
 struct Side {
-  ColumnSet columns;
-  InputColumns input;
-  std::vector<ExprPtr> tests;  ///< Those so far, which guard what comes later.
+  PlanPtr plan;
+  ColumnSet columns = column_set(*plan);
+  Steps steps;
+  std::vector<ExprPtr> tests;
+  std::vector<ExprPtr> keys;
   ExprPtr time;
 
-  ExprPtr where_passing(const ExprPtr& value) const {
-    if (tests.empty()) return value;
-    return make_case({make_and(tests), value, make_constant(Value())}, value->span);
+  PlanPtr finish(Context& context, std::vector<ColumnId>& key_ids, ColumnId& time_id) const {
+    InputColumns input(context, add_steps(context, plan, steps));
+    for (const ExprPtr& key : keys) key_ids.push_back(input.column_for(key));
+    time_id = input.column_for(
+        tests.empty() ? time : make_case({make_and(tests), time, make_constant(Value())}));
+    return input.plan();
   }
 };
 
 class AsOfBinder {
  public:
   AsOfBinder(Context& context, const PlanPtr& left, const PlanPtr& right)
-      : left_{column_set(*left), {context, left}}, right_{column_set(*right), {context, right}} {}
+      : context_(context), left_{left}, right_{right} {}
 
   void add(const ExprPtr& test) {
-    if (!reads_any(*test, right_.columns)) return left_.tests.push_back(make_is(test, true));
-    if (!reads_any(*test, left_.columns)) return right_.tests.push_back(make_is(test, true));
+    if (!reads_any(*test, right_.columns)) {
+      left_.tests.push_back(make_is(where_reached(test, left_, right_), true));
+    } else if (!reads_any(*test, left_.columns)) {
+      right_.tests.push_back(make_is(where_reached(test, right_, left_), true));
+    } else {
+      add_comparison(test);
+    }
+    earlier_.push_back(test);
+  }
+
+  PlanPtr finish(bool outer, Span span) {
+    if (!left_.time) {
+      throw SqlError(ErrorCode::kSyntax, span,
+                     "an ASOF JOIN needs an inequality between its two sides");
+    }
+    join_.left = left_.finish(context_, join_.left_keys, join_.left_time);
+    join_.right = right_.finish(context_, join_.right_keys, join_.right_time);
+    join_.outer = outer;
+    return make_plan<AsOfJoin>(std::move(join_));
+  }
+
+ private:
+  /// The join computes an operand for every row of its side. So where it fails, the error stands
+  /// only if the row passes the earlier conditions with some row of the other side.
+  ExprPtr where_reached(const ExprPtr& value, Side& own, const Side& other) {
+    if (!can_fail(*value)) return value;
+    const ExprPtr tried = make_try(value, value->span);
+    const Column reached = context_.new_column(TypeId::kBoolean, "reached");
+    own.steps.push_back(
+        Apply{.kind = ApplyKind::kExists,
+              .subquery = context_.copy(make_filter(other.plan, earlier_), value->span),
+              .result = reached,
+              .guard = make_call("is_null", {tried}),
+              .span = value->span});
+    return make_coalesce({tried, make_case({make_column(reached), value, make_constant(Value())})});
+  }
+
+  void add_comparison(const ExprPtr& test) {
     const bool is_less = test->is_call("lt") || test->is_call("le");
     const bool is_key = test->is_call("eq");
     if (!is_key && !is_less && !test->is_call("gt") && !test->is_call("ge")) refuse(*test);
@@ -35,11 +77,11 @@ class AsOfBinder {
     ExprPtr a = test->args[swapped], b = test->args[!swapped];
     const std::optional<Type> type = operand_type(a->type, b->type);
     if (!type || reads_any(*a, right_.columns) || reads_any(*b, left_.columns)) refuse(*test);
-    a = left_.where_passing(make_cast(a, *type, CastContext::kImplicit));
-    b = right_.where_passing(make_cast(b, *type, CastContext::kImplicit));
+    a = where_reached(make_cast(a, *type, CastContext::kImplicit), left_, right_);
+    b = where_reached(make_cast(b, *type, CastContext::kImplicit), right_, left_);
     if (is_key) {
-      join_.left_keys.push_back(left_.input.column_for(a));
-      join_.right_keys.push_back(right_.input.column_for(b));
+      left_.keys.push_back(a);
+      right_.keys.push_back(b);
       return;
     }
     if (type->is_nested()) unsupported(test->span, "an ASOF JOIN by " + type->to_string());
@@ -52,27 +94,15 @@ class AsOfBinder {
     join_.strict = test->is_call("lt") || test->is_call("gt");
   }
 
-  PlanPtr finish(bool outer, Span span) {
-    if (!left_.time) {
-      throw SqlError(ErrorCode::kSyntax, span,
-                     "an ASOF JOIN needs an inequality between its two sides");
-    }
-    join_.left_time = left_.input.column_for(left_.where_passing(left_.time));
-    join_.right_time = right_.input.column_for(right_.where_passing(right_.time));
-    join_.left = left_.input.plan();
-    join_.right = right_.input.plan();
-    join_.outer = outer;
-    return make_plan<AsOfJoin>(std::move(join_));
-  }
-
- private:
   [[noreturn]] static void refuse(const Expr& test) {
     unsupported(test.span,
                 "a condition of ASOF JOIN that does not compare one side with the other");
   }
 
+  Context& context_;
   Side left_;
   Side right_;
+  std::vector<ExprPtr> earlier_;  ///< The conditions so far, as written.
   AsOfJoin join_;
 };
 
