@@ -27,7 +27,10 @@ std::string_view SqlError::sqlstate() const {
 }
 
 bool SqlError::is_data_error() const {
-  return sqlstate().starts_with("21") || sqlstate().starts_with("22");
+  // Once a statement is bound, these three can only come from a value, such as a format pattern.
+  return sqlstate().starts_with("21") || sqlstate().starts_with("22") ||
+         code_ == ErrorCode::kSyntax || code_ == ErrorCode::kNotSupported ||
+         code_ == ErrorCode::kLimitExceeded;
 }
 
 void fail_check(const char* condition, const char* file, int line) {

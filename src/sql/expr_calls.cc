@@ -51,8 +51,9 @@ ExprPtr read_setting(const Settings& settings, std::span<const ExprPtr> args, Sp
     return evaluate_constant(*make_cast(args[i], type, CastContext::kImplicit));
   };
   const Value name = as(0, TypeId::kText);
+  const bool is_null = name.is_null() || (args.size() == 2 && as(1, TypeId::kBoolean).is_null());
   try {
-    if (!name.is_null()) return text(settings.get(name.as_text()), span);
+    if (!is_null) return text(settings.get(name.as_text()), span);
   } catch (SqlError& error) {
     if (args.size() == 1 || !as(1, TypeId::kBoolean).is_true()) throw std::move(error).at(span);
   }
