@@ -25,28 +25,49 @@ struct BitsInWord {
   uint64_t bits;
 };
 
-/// Sets the bits that `locate` gives for each key. Neighbours in one word share an atomic write.
+/// Writes the bits that `locate` gives for some keys. Neighbours in one word share a write.
+template <class Locate, class Write>
+void write_bits(const Vector& keys, RowRange rows, Locate locate, Write write) {
+  dispatch_word(keys.physical(), [&]<class T>() {
+    const T* values = keys.data<T>();
+    const uint8_t* valid = keys.validity();
+    BitsInWord pending{0, 0};
+    for (size_t i = rows.begin; i < rows.end; ++i) {
+      if (valid && !valid[i]) continue;
+      const BitsInWord at = locate(values[i]);
+      if (at.word != pending.word) write(std::exchange(pending, {at.word, 0}));
+      pending.bits |= at.bits;
+    }
+    write(pending);
+  });
+}
+
+/// Workers that shared few words would pass the same cache lines back and forth. So unless the
+/// words outnumber a worker's keys, each fills a copy of its own, and adds that in one sweep.
 template <class Locate>
-void set_bits(const Vector& keys, uint64_t* words, const RunContext& context, Locate locate) {
-  const auto write = [words](BitsInWord at) {
+void set_bits(const Vector& keys, std::span<uint64_t> words, const RunContext& context,
+              Locate locate) {
+  const auto share = [words](BitsInWord at) {
     std::atomic_ref<uint64_t> word(words[at.word]);
     if ((word.load(std::memory_order_relaxed) & at.bits) != at.bits) {
       word.fetch_or(at.bits, std::memory_order_relaxed);
     }
   };
-  context.tasks().for_each_chunk(keys.size(), [&](RowRange chunk) {
-    dispatch_word(keys.physical(), [&]<class T>() {
-      const T* values = keys.data<T>();
-      const uint8_t* valid = keys.validity();
-      BitsInWord pending{0, 0};
-      for (size_t i = chunk.begin; i < chunk.end; ++i) {
-        if (valid && !valid[i]) continue;
-        const BitsInWord at = locate(values[i]);
-        if (at.word != pending.word) write(std::exchange(pending, {at.word, 0}));
-        pending.bits |= at.bits;
-      }
-      write(pending);
-    });
+  const size_t size = keys.size();
+  const size_t workers = std::min<size_t>(context.pool->thread_count(), chunk_count(size));
+  if (words.size() * workers * 4 > size) {
+    return context.tasks().for_each_chunk(
+        size, [&](RowRange chunk) { write_bits(keys, chunk, locate, share); });
+  }
+  std::atomic<size_t> next_row = 0;
+  context.tasks().for_each(workers, [&](size_t /*worker*/) {
+    const Array<uint64_t> mine(words.size(), 0);
+    for (size_t begin; (begin = next_row.fetch_add(kMorselRows)) < size;) {
+      context.cancellation->check();
+      write_bits(keys, {0, begin, std::min<size_t>(size, begin + kMorselRows)}, locate,
+                 [to = mine.data()](BitsInWord at) { to[at.word] |= at.bits; });
+    }
+    for (size_t word = 0; word < mine.size(); ++word) share({word, mine[word]});
   });
 }
 
@@ -101,7 +122,7 @@ void IntegerSet::keep_members(const Vector& offsets, int64_t base, uint8_t* mask
 
 KeyBitmap::KeyBitmap(const Vector& keys, const Range& range, const RunContext& context)
     : IntegerSet(range), words_(zeroed_words((range.span() + 1) / 64 + 1, context)) {
-  set_bits(keys, words_.data(), context, [min = static_cast<uint64_t>(range.min)](uint64_t key) {
+  set_bits(keys, words_, context, [min = static_cast<uint64_t>(range.min)](uint64_t key) {
     return BitsInWord{(key - min) / 64, uint64_t{1} << (key - min) % 64};
   });
 }
@@ -149,7 +170,7 @@ BloomFilter::BloomFilter(const Vector& keys, const Range& range, const RunContex
     : IntegerSet(range),
       words_(zeroed_words(std::bit_ceil(std::max<size_t>(keys.size() / 4, 1024)), context)),
       shift_(64 - std::countr_zero(words_.size())) {
-  set_bits(keys, words_.data(), context, [&](uint64_t key) { return bloom_bits(key, shift_); });
+  set_bits(keys, words_, context, [&](uint64_t key) { return bloom_bits(key, shift_); });
   constexpr uint32_t kFew = 8192;
   if (keys.size() > kFew) return;
   const Vector wide = with_width(keys, Physical::kInt64);

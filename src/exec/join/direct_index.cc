@@ -4,6 +4,7 @@
 #include <bit>
 #include <cstring>
 #include <numeric>
+#include <utility>
 
 #include "base/simd.h"
 #include "exec/join/index.h"
@@ -35,15 +36,13 @@ class DirectIndex final : public JoinIndex {
     if (unique && ascending) return;
     first_rows_ = Array<uint32_t>(distinct);
     if (!unique) duplicates_ = Array<uint32_t>(words.size());
-    if (!unique && !ascending) {
-      context.tasks().for_each_chunk(distinct, [&](RowRange chunk) {
-        std::fill(first_rows_.data() + chunk.begin, first_rows_.data() + chunk.end, kNoRow);
-      });
+    if (!ascending) {
+      link_unsorted(words, context);
+      return;
     }
     context.tasks().for_each_chunk(words.size(), [&](RowRange chunk) {
       dispatch_word(words.physical(), [&]<class T>() {
-        if (ascending) return link_runs(words.data<T>(), words.size(), chunk.begin, chunk.end);
-        link_rows(words.slice(chunk.begin, chunk.size()), chunk.begin);
+        link_runs(words.data<T>(), words.size(), chunk.begin, chunk.end);
       });
     });
   }
@@ -136,20 +135,76 @@ class DirectIndex final : public JoinIndex {
     }
   }
 
-  void link_rows(const Vector& words, uint32_t first_row) {
+  struct RankedRows {
+    Selection rows;
+    Array<uint32_t> ranks;
+  };
+
+  RankedRows rank_rows(const Vector& all_words, RowRange chunk) const {
+    const Vector words = all_words.slice(chunk.begin, chunk.size());
     const Selection rows =
         words.validity() ? select_set({words.validity(), words.size()}) : all_rows(words.size());
-    if (rows.empty()) return;
+    if (rows.empty()) return {};
     const Array<uint32_t> ranks = ranks_of(words, rows);
+    for (uint32_t& row : rows) row += chunk.begin;
+    return {rows, ranks};
+  }
+
+  /// With few workers, each reads all rows and links those in its own stretch of ranks. That costs
+  /// less than atomic writes to cache lines that they all share.
+  void link_unsorted(const Vector& words, const RunContext& context) {
+    constexpr size_t kMostOwners = 4;
+    const Tasks tasks = context.tasks();
+    if (!duplicates_.empty()) {
+      tasks.for_each_chunk(first_rows_.size(), [&](RowRange chunk) {
+        std::fill(first_rows_.data() + chunk.begin, first_rows_.data() + chunk.end, kNoRow);
+      });
+    }
+    std::vector<RankedRows> chunks(chunk_count(words.size()));
+    const size_t owners = std::min<size_t>(context.pool->thread_count(), chunks.size());
+    const bool by_owners = owners > 1 && owners <= kMostOwners;
+    tasks.for_each_chunk(words.size(), [&](RowRange chunk) {
+      const RankedRows ranked = rank_rows(words, chunk);
+      if (by_owners) {
+        chunks[chunk.index] = ranked;
+      } else {
+        link(ranked, owners > 1);
+      }
+    });
+    if (!by_owners) return;
+    tasks.for_each(owners, [&](size_t owner) {
+      const size_t ranks = first_rows_.size(), head_start = chunks.size() * owner / owners;
+      for (size_t i = 0; i < chunks.size(); ++i) {
+        context.cancellation->check();
+        // Owners go through different chunks at a time, to keep apart in `duplicates_` too.
+        link(with_ranks_in(chunks[(head_start + i) % chunks.size()], ranks * owner / owners,
+                           ranks * (owner + 1) / owners),
+             false);
+      }
+    });
+  }
+
+  static RankedRows with_ranks_in(const RankedRows& all, uint32_t begin, uint32_t end) {
+    const Array<uint8_t> within(all.ranks.size());
+    vectorized([=, ranks = all.ranks.data(), mask = within.data(), size = within.size()] {
+      for (size_t i = 0; i < size; ++i) mask[i] = ranks[i] - begin < end - begin;
+    });
+    return {keep_set(all.rows, within), keep_set(all.ranks, within)};
+  }
+
+  /// `shared` if other threads may be linking rows of the same ranks.
+  void link(const RankedRows& ranked, bool shared) {
+    const auto& [rows, ranks] = ranked;
     for (size_t i = 0; i < rows.size(); ++i) {
       constexpr size_t kAhead = 16;
       if (i + kAhead < rows.size()) __builtin_prefetch(&first_rows_[ranks[i + kAhead]], 1);
-      const uint32_t row = first_row + rows[i];
+      uint32_t& first = first_rows_[ranks[i]];
       if (duplicates_.empty()) {
-        first_rows_[ranks[i]] = row;
+        first = rows[i];
       } else {
-        duplicates_[row] =
-            std::atomic_ref(first_rows_[ranks[i]]).exchange(row, std::memory_order_relaxed);
+        duplicates_[rows[i]] =
+            shared ? std::atomic_ref(first).exchange(rows[i], std::memory_order_relaxed)
+                   : std::exchange(first, rows[i]);
       }
     }
   }
