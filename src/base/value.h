@@ -15,7 +15,7 @@ class Value {
   /// A NULL of unknown type.
   Value() = default;
 
-  static Value null(Type type) { return {std::move(type), std::monostate()}; }
+  static Value null(Type type) { return {std::move(type), Null()}; }
   static Value boolean(bool x) { return {TypeId::kBoolean, Int128{x}}; }
   /// Any integer-backed type, from the integer that stands for the value.
   static Value integer(Type type, Int128 x) { return {std::move(type), x}; }
@@ -48,8 +48,12 @@ class Value {
   friend int compare(const Value& a, const Value& b);
 
  private:
-  using Data =
-      std::variant<std::monostate, Int128, double, std::string, Interval, std::vector<Value>>;
+  /// Not std::monostate. With only that and the other alternatives, libstdc++ 12 holds that the
+  /// variant always has a value, and destroys garbage if copying a string into it throws.
+  struct Null {
+    ~Null() {}  // NOLINT(modernize-use-equals-default)
+  };
+  using Data = std::variant<Null, Int128, double, std::string, Interval, std::vector<Value>>;
 
   Value(Type type, Data data) : type_(std::move(type)), data_(std::move(data)) {}
 
