@@ -1,6 +1,7 @@
 // Small plans and rewrites that several rules need.
 #pragma once
 
+#include "plan/mirror.h"
 #include "plan/rewrite.h"
 
 namespace swathe {
@@ -63,11 +64,5 @@ PlanPtr make_one_row();
 PlanPtr make_no_rows(std::vector<Column> columns);
 /// `plan`, under a projection if that is needed to give exactly `columns`.
 PlanPtr with_columns(const PlanPtr& plan, const std::vector<Column>& columns);
-
-/// True for the kinds that favour their right input.
-bool is_mirrored(JoinKind kind);
-/// The kind that gives the same rows from swapped inputs. kMark has none.
-JoinKind mirror(JoinKind kind);
-Join mirror(Join join);
 
 }  // namespace swathe

@@ -2,21 +2,9 @@
 
 #include "exec/join/probe.h"
 #include "exec/join/probe_order.h"
+#include "plan/mirror.h"
 
 namespace swathe {
-namespace {
-
-JoinKind mirror_image(JoinKind kind) {
-  constexpr std::pair<JoinKind, JoinKind> kPairs[] = {{JoinKind::kLeft, JoinKind::kRight},
-                                                      {JoinKind::kSemi, JoinKind::kRightSemi},
-                                                      {JoinKind::kAnti, JoinKind::kRightAnti}};
-  for (const auto& [left, right] : kPairs) {
-    if (kind == left || kind == right) return kind == left ? right : left;
-  }
-  return kind;
-}
-
-}  // namespace
 
 JoinSpec::JoinSpec(Join written, std::vector<Column> output)
     : join(std::move(written)), output(std::move(output)), inequalities(find_inequalities(join)) {
@@ -46,11 +34,7 @@ bool JoinSpec::suffers_from_crowded_keys() const {
 }
 
 JoinSpec JoinSpec::turned_around() const {
-  Join turned = join;
-  turned.kind = mirror_image(join.kind);
-  std::swap(turned.left, turned.right);
-  for (JoinKey& key : turned.keys) std::swap(key.left, key.right);
-  JoinSpec spec(std::move(turned), output);
+  JoinSpec spec(mirror(join), output);
   spec.probe = build;
   spec.build = probe;
   return spec;
