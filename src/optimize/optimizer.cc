@@ -59,6 +59,8 @@ void simplify(Context& context) {
   run_rule(context, merge_projects);
   // Merging has shown what the keys are computed from.
   run_rule(context, postpone_derived_keys);
+  // And what the sums are of. Any later split of the aggregate has fewer calls to split.
+  run_rule(context, share_shifted_sums);
   // The inner aggregate that this makes can go below a join.
   run_rule(context, split_distinct);
 }
@@ -76,6 +78,8 @@ void choose_by_cost(Context& context) {
   run_rule(context, drop_determined_keys);
   // A limit fences off what is below it, so it moves last.
   run_rule(context, push_limit);
+  // Limits now lie directly on their aggregates.
+  run_rule(context, group_few_rows);
   // A shared plan hides its parts from all other rules.
   run_rule(context, share_invariants);
 }

@@ -14,6 +14,8 @@ PlanPtr filter_before_subqueries(Context& context, const PlanPtr& plan);
 PlanPtr merge_projects(Context& context, const PlanPtr& plan);
 PlanPtr lift_projects(Context& context, const PlanPtr& plan);
 PlanPtr push_limit(Context& context, const PlanPtr& plan);
+PlanPtr group_few_rows(Context& context, const PlanPtr& plan);
+PlanPtr share_shifted_sums(Context& context, const PlanPtr& plan);
 PlanPtr split_distinct(Context& context, const PlanPtr& plan);
 PlanPtr postpone_derived_keys(Context& context, const PlanPtr& plan);
 PlanPtr aggregate_eagerly(Context& context, const PlanPtr& plan);
