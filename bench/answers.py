@@ -2,15 +2,18 @@
 
 Rows that tie under ORDER BY may come in any order, and a LIMIT or OFFSET that cuts through a tie
 may keep any of its rows. So an answer is a sequence of ties, each with all its rows. They are found
-by running the query without its limit twice, with ties broken in opposite ways: a tie ends wherever
-both runs have given the same rows so far.
+by running the query twice, with ties broken in opposite ways: a tie ends wherever both runs have
+given the same rows so far. The runs go a little past the limit, or to the end if the last tie does.
 """
 
 import hashlib
 import math
+import os
 import re
+import tempfile
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass
 from decimal import Decimal
@@ -18,6 +21,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy
+import psutil
 import pyarrow
 import pyarrow.compute
 import pyarrow.parquet
@@ -31,6 +35,10 @@ Row = tuple[Any, ...]
 
 # Sums of floating-point numbers depend on the order of the rows.
 FLOAT_TOLERANCE = 1e-9
+# Most ties end within this many rows after a LIMIT.
+ROWS_PAST_LIMIT = 20_000
+# Each answer that is being made needs the memory of a whole query.
+MOST_AT_ONCE = 4
 # Makes DuckDB order NULLs and divide integers as PostgreSQL does.
 LIKE_POSTGRESQL = (
     "SET default_null_order = 'nulls_last_on_asc_first_on_desc'; SET integer_division = true"
@@ -113,46 +121,74 @@ def _has_order_by(sql: str) -> bool:
     return bool(before) and after.count("(") == after.count(")")
 
 
-def _run_with_ties(con: "duckdb.DuckDBPyConnection", sql: str) -> pyarrow.Table:
-    """The rows of the result's ties, then each one's tie and whether it is within the limit."""
-    limit = re.search(r"\bLIMIT\s+(\d+)(?:\s+OFFSET\s+(\d+))?\s*$", sql, re.IGNORECASE)
-    body = sql[: limit.start()] if limit else sql
+def _find_ties(con: "duckdb.DuckDBPyConnection", body: str, end: int | None) -> tuple[Any, Any]:
+    """A query's rows, at least to the tie that has row `end`, and the number of each one's tie."""
     positions = range(1, len(con.sql(body).columns) + 1)
-    prefix = body + ("\n, " if _has_order_by(body) else "\nORDER BY ")
 
-    def run(direction: str) -> tuple[pyarrow.Table, Any]:
-        rows = pyarrow.table(con.sql(prefix + ", ".join(f"{i} {direction}" for i in positions)))
-        rows = rows.rename_columns([f"c{i}" for i in positions])
+    def fetch(sql: str) -> pyarrow.Table:
+        return pyarrow.table(con.sql(sql)).rename_columns([f"c{i}" for i in positions])
+
+    def run(direction: str, limit: int | None) -> tuple[pyarrow.Table, Any]:
+        keys = "".join(f", {i} {direction}" for i in positions)
+        rows = fetch(f"{body}\n{keys}" + (f" LIMIT {limit}" if limit else ""))
         hashed = con.from_arrow(rows).select(f"hash(hash({', '.join(rows.column_names)}))")
         return rows, numpy.cumsum(pyarrow.table(hashed).column(0).to_numpy())
 
-    (rows, forward), (_, backward) = run("ASC NULLS LAST"), run("DESC NULLS FIRST")
-    ends = forward == backward
-    if len(ends) and not ends[-1]:
-        raise ValueError(f"DuckDB gave different rows in two runs of {sql}")
-    tie = numpy.cumsum(ends) - ends
-    within = numpy.zeros(len(rows), bool)
+    if not _has_order_by(body):
+        rows = fetch(body)
+        return rows, numpy.zeros(len(rows), int)
+    for limit in [end + ROWS_PAST_LIMIT, None] if end else [None]:
+        rows, forward = run("ASC NULLS LAST", limit)
+        ends = forward == run("DESC NULLS FIRST", limit)[1]
+        if not len(rows) or ends[min(end or len(rows), len(rows)) - 1 :].any():
+            return rows, numpy.cumsum(ends) - ends
+    raise ValueError(f"DuckDB gave different rows in two runs of {body}")
+
+
+def _run_with_ties(con: "duckdb.DuckDBPyConnection", sql: str) -> pyarrow.Table:
+    """The rows of the result's ties, then each one's tie and whether it is within the limit."""
+    limit = re.search(r"\bLIMIT\s+(\d+)(?:\s+OFFSET\s+(\d+))?\s*$", sql, re.IGNORECASE)
     offset = int(limit[2] or 0) if limit else 0
-    within[offset : offset + int(limit[1]) if limit else None] = True
+    end = offset + int(limit[1]) if limit else None
+    rows, tie = _find_ties(con, sql[: limit.start()] if limit else sql, end)
+    within = numpy.zeros(len(rows), bool)
+    within[offset:end] = True
     marked = rows.append_column("tie", [tie]).append_column("within", [within])
     return marked.filter(numpy.isin(tie, tie[within]))
 
 
-def expected_answer(sql: str, files: Mapping[str, Path]) -> Answer:
+def _keep_answer(sql: str, files: Mapping[str, Path], kept: Path, at_once: int) -> None:
+    import duckdb
+
+    kept.parent.mkdir(exist_ok=True)
+    memory = f"{psutil.virtual_memory().total * 2 // 3 // at_once}B"
+    with tempfile.TemporaryDirectory(dir=kept.parent) as scratch:
+        # On one thread, two runs add floating-point numbers in the same order.
+        config: dict[str, Any] = {"threads": 1, "memory_limit": memory, "temp_directory": scratch}
+        with duckdb.connect(config=config) as con:
+            con.execute(f"{LIKE_POSTGRESQL}; SET enable_progress_bar = false")
+            for table, path in files.items():
+                if table.lower() in sql.lower():
+                    con.execute(load_statement(table, path, "parquet"))
+            partial = Path(scratch) / kept.name
+            pyarrow.parquet.write_table(_run_with_ties(con, sql), partial)
+        partial.rename(kept)
+
+
+def expected_answers(queries: Mapping[str, str], files: Mapping[str, Path]) -> dict[str, Answer]:
+    """Makes several at a time."""
+    at_once = min(len(os.sched_getaffinity(0)), MOST_AT_ONCE)
+    with ThreadPoolExecutor(at_once) as pool:
+        answers = pool.map(lambda sql: expected_answer(sql, files, at_once), queries.values())
+        return dict(zip(queries, answers, strict=True))
+
+
+def expected_answer(sql: str, files: Mapping[str, Path], at_once: int = 1) -> Answer:
     """DuckDB's answer, which is kept beside the data after the first time."""
     name = hashlib.sha256(sql.encode()).hexdigest()[:16]
     kept = next(iter(files.values())).parent / "ties" / f"{name}.parquet"
     if not kept.exists():
-        import duckdb
-
-        # On one thread, two runs add floating-point numbers in the same order.
-        with duckdb.connect(config={"threads": 1}) as con:
-            con.execute(f"{LIKE_POSTGRESQL}; SET enable_progress_bar = false")
-            for table, path in files.items():
-                con.execute(load_statement(table, path, "parquet"))
-            kept.parent.mkdir(exist_ok=True)
-            pyarrow.parquet.write_table(_run_with_ties(con, sql), kept.with_suffix(".partial"))
-        kept.with_suffix(".partial").rename(kept)
+        _keep_answer(sql, files, kept, at_once)
     marked = pyarrow.parquet.ParquetFile(kept).read()
     rows, within = marked.drop_columns(["tie", "within"]), marked["within"].to_numpy()
     _, starts, sizes = numpy.unique(marked["tie"].to_numpy(), return_index=True, return_counts=True)

@@ -4,9 +4,11 @@ A class imports its library when it is made, so that a process holds one engine 
 """
 
 import os
+import re
 import subprocess
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, field
+from datetime import datetime
 from importlib import metadata
 from pathlib import Path
 from typing import Any, ClassVar
@@ -33,9 +35,12 @@ class Engine(ABC):
     sources: ClassVar[tuple[str, ...]] = ("tables", "parquet")
     # Engines round decimal products and averages at different digits.
     tolerance: ClassVar[float] = 1e-4
+    minds_case: ClassVar[bool] = False
+    """Whether an unquoted name can miss a column because of its letter case."""
 
     def __init__(self, setup: Setup, scratch: Path) -> None:
         self.setup = setup
+        self.spellings: dict[str, str] = {}
         self.open(scratch)
 
     @abstractmethod
@@ -44,6 +49,20 @@ class Engine(ABC):
     @abstractmethod
     def load(self, table: str, path: Path) -> None:
         """Copies the file into a table, or only gives it a name, as the source says."""
+
+    def learn_names(self, path: Path) -> None:
+        if self.minds_case:
+            names = pyarrow.parquet.read_schema(path).names
+            self.spellings |= {name.lower(): name for name in names}
+
+    def respell(self, sql: str) -> str:
+        """With each column's name as its file has it, quoted if need be. This is not timed."""
+
+        def spelling(word: re.Match[str]) -> str:
+            name = self.spellings.get(word[0].lower())
+            return word[0] if not name else name if name.islower() else f'"{name}"'
+
+        return re.sub(r"""'[^']*'|"[^"]*"|--.*|\w+""", spelling, sql)
 
     @abstractmethod
     def run(self, sql: str) -> Any:
@@ -156,6 +175,7 @@ class DuckDBFile(DuckDB):
 
 class Hyper(Engine):
     package = "tableauhyperapi"
+    minds_case = True
 
     def open(self, scratch: Path) -> None:
         import tableauhyperapi as hyper
@@ -194,6 +214,7 @@ class Hyper(Engine):
 
 class DataFusion(Engine):
     package = "datafusion"
+    minds_case = True
 
     def open(self, scratch: Path) -> None:
         import datafusion
@@ -214,6 +235,7 @@ class DataFusion(Engine):
 
 class Polars(Engine):
     package = "polars"
+    minds_case = True
     sources = ("tables", "parquet", "frames")
 
     def open(self, scratch: Path) -> None:
@@ -234,6 +256,7 @@ class Polars(Engine):
 
 class ChDB(Engine):
     package = "chdb"
+    minds_case = True
 
     def open(self, scratch: Path) -> None:
         from chdb import session
@@ -242,6 +265,9 @@ class ChDB(Engine):
         self.session.query(f"SET max_threads = {self.setup.threads}")
         # Standard SQL: NULL for a missing outer row and for an aggregate of no rows.
         self.session.query("SET join_use_nulls = 1, aggregate_functions_null_for_empty = 1")
+        for operation in ("union", "intersect", "except"):
+            self.session.query(f"SET {operation}_default_mode = 'DISTINCT'")
+        self.session.query("SET group_by_use_nulls = 1, joined_subquery_requires_alias = 0")
 
     def load(self, table: str, path: Path) -> None:
         kind = "TABLE {} ENGINE = Memory" if self.setup.source == "tables" else "VIEW {}"
@@ -252,7 +278,12 @@ class ChDB(Engine):
         return self.session.query(sql, "Arrow")
 
     def rows(self, result: Any) -> list[Row]:
-        return rows_of(pyarrow.ipc.open_file(result.bytes()).read_all()) if len(result) else []
+        def plain(value: Any) -> Any:
+            """All its timestamps have a time zone."""
+            return value.replace(tzinfo=None) if isinstance(value, datetime) else value
+
+        rows = rows_of(pyarrow.ipc.open_file(result.bytes()).read_all()) if len(result) else []
+        return [tuple(map(plain, row)) for row in rows]
 
 
 class Command(Engine):

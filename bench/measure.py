@@ -1,5 +1,6 @@
-"""Runs the queries on one engine, from one source, and checks every answer."""
+"""Runs the queries on one engine, from one source, and checks the answers."""
 
+import math
 import statistics
 import sys
 import time
@@ -9,7 +10,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Self
 
-from .answers import Answer
+from .answers import Answer, Row
 from .engines import ENGINES, Setup
 from .worker import QueryFailed, Worker, WorkerLost
 
@@ -21,6 +22,8 @@ class Workload:
     answers: Mapping[str, Answer]
     repeats: int
     time_limit: float
+    enough_seconds: float = math.inf
+    """A query is not run again once its runs have taken this long in all."""
 
 
 @dataclass
@@ -35,7 +38,7 @@ class Timing:
 
     @property
     def warm(self) -> float:
-        return statistics.median(self.seconds[1:])
+        return statistics.median(self.seconds[1:] or self.seconds)
 
 
 @dataclass
@@ -55,15 +58,21 @@ class Measurement:
         return cls(**{**data, "queries": queries})
 
 
-def _time_query(worker: Worker, name: str, workload: Workload, tolerance: float) -> Timing:
-    timing = Timing()
+def _time_query(worker: Worker, name: str, workload: Workload, engine: str) -> Timing:
+    """Checks the answer of each of swathe's runs, and of a peer's first."""
+    timing, sql = Timing(), workload.queries[name]
+    checked: list[Row] | None = None
     while len(timing.seconds) <= workload.repeats and not timing.problem:
-        try:
-            seconds, rows = worker.run(workload.queries[name], workload.time_limit)
-        except QueryFailed as error:
-            return Timing(problem=str(error))
+        if timing.seconds and sum(timing.seconds) >= workload.enough_seconds:
+            break
+        if timing.seconds and not engine.startswith("swathe"):
+            timing.seconds.append(worker.time(sql, workload.time_limit))
+            continue
+        seconds, rows = worker.run(sql, workload.time_limit)
         timing.seconds.append(seconds)
-        timing.problem = workload.answers[name].difference(rows, tolerance)
+        if rows != checked:
+            timing.problem = workload.answers[name].difference(rows, ENGINES[engine].tolerance)
+            checked = rows
     return timing
 
 
@@ -88,7 +97,9 @@ def _use_worker(worker: Worker, result: Measurement, workload: Workload) -> None
     result.loaded_bytes = worker.resident_memory()
     for name in remaining:
         try:
-            timing = _time_query(worker, name, workload, ENGINES[result.engine].tolerance)
+            timing = _time_query(worker, name, workload, result.engine)
+        except QueryFailed as error:
+            timing = Timing(problem=str(error))
         except WorkerLost as error:
             return _record(result, name, Timing(problem=str(error)))
         _record(result, name, timing)

@@ -27,16 +27,28 @@ class WorkerLost(Exception):
 
 
 def _load(engine: Engine, files: Mapping[str, Path]) -> float:
+    for path in files.values():
+        engine.learn_names(path)
     start = time.perf_counter()
     for table, path in files.items():
         engine.load(table, path)
     return time.perf_counter() - start
 
 
-def _run(engine: Engine, sql: str) -> tuple[float, list[Row]]:
+def _timed(engine: Engine, sql: str) -> tuple[float, Any]:
+    sql = engine.respell(sql)
     start = time.perf_counter()
     result = engine.run(sql)
-    return time.perf_counter() - start, engine.rows(result)
+    return time.perf_counter() - start, result
+
+
+def _run(engine: Engine, sql: str) -> tuple[float, list[Row]]:
+    seconds, result = _timed(engine, sql)
+    return seconds, engine.rows(result)
+
+
+def _time(engine: Engine, sql: str) -> float:
+    return _timed(engine, sql)[0]
 
 
 def _execute(engine: Engine, statements: list[str]) -> float:
@@ -87,6 +99,9 @@ class Worker:
     def run(self, sql: str, time_limit: float) -> tuple[float, list[Row]]:
         seconds, rows = self._ask(_run, sql, time_limit=time_limit)
         return seconds, rows
+
+    def time(self, sql: str, time_limit: float) -> float:
+        return float(self._ask(_time, sql, time_limit=time_limit))
 
     def execute(self, statements: list[str]) -> float:
         return float(self._ask(_execute, statements))
