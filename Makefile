@@ -43,18 +43,20 @@ test: build $(call installed,data test) ## Run every test
 fuzz: build $(call installed,test) ## Compare random queries with the reference engine, for 10 minutes
 	PYTHONPATH=$(PYTHONPATH):tests $(BIN)/python -m fuzz $(ARGS)
 
-bench: build $(call installed,data bench) ## Time swathe beside other engines; try ARGS=--help
+bench: build $(call installed,data bench) ## Time swathe beside other engines, for hours; try ARGS=--help
+ifneq ($(ARGS),)
 	$(BIN)/python -m bench $(ARGS)
-ifeq ($(ARGS),)
+else
 	for scale in 0.01 0.1 1; do \
 	  $(BIN)/python -m bench --suites compiled --source tables --scale $$scale --repeats 2 \
 	    --queries q01 case_sum \
 	    --engines swathe-jit swathe-vector swathe-volcano duckdb hyper datafusion polars chdb \
 	    --output build/bench/compiled-$$scale || exit 1; \
 	done
-	cmake --build build/release -j $(JOBS) --target small_queries
+	cmake --build build/release -j $(JOBS) --target small_queries machine_limits
 	build/release/bench/small_queries
-	for part in small_queries routines files frames startup writes; do $(BIN)/python -m bench.$$part || exit 1; done
+	for part in small_queries routines files frames startup limits; do $(BIN)/python -m bench.$$part || exit 1; done
+	$(BIN)/python -m bench.everything
 endif
 
 install: build ## Install the command, the library and its headers in PREFIX

@@ -3,21 +3,18 @@
 import argparse
 import json
 import os
-import platform
-import re
 import shlex
 import sys
-from dataclasses import asdict, replace
+from dataclasses import replace
 from itertools import product
 from pathlib import Path
 
-import psutil
-
 from . import chart, report
-from .answers import expected_answer
+from .answers import expected_answers
 from .data import DATA, ROOT
 from .engines import ENGINES, TIERS, Setup
 from .measure import Measurement, Workload, measure
+from .results import SuiteResults, describe_machine, write_results
 from .suites import SUITES, TPCH, Suite, sample_queries
 
 SOURCES = ["tables", "parquet", "frames"]
@@ -48,6 +45,7 @@ def parse_arguments() -> argparse.Namespace:
     add("--threads", nargs="+", type=positive, default=[cores], metavar="N", help="default: all")
     add("--repeats", type=positive, default=5, metavar="N", help="warm runs (default: 5)")
     add("--time-limit", type=float, default=60, metavar="S", help="for each run (default: 60)")
+    add("--enough", type=float, default=2, metavar="S", help="time that ends repeats (default: 2)")
     add("--set", type=setting, action="append", default=[], metavar="NAME=VALUE", help="for swathe")
     add("--data", type=Path, default=DATA, metavar="DIR", help="holds the generated data")
     add("--baseline", type=Path, metavar="JSON", help="earlier results to show beside these")
@@ -93,8 +91,8 @@ def read_baseline(suite: Suite, args: argparse.Namespace) -> list[Measurement]:
 def run_suite(suite: Suite, queries: dict[str, str], args: argparse.Namespace) -> list[Measurement]:
     print(suite.title.format(size_of(suite, args)), file=sys.stderr)
     files = suite.generate(size_of(suite, args), args.data)
-    answers = {name: expected_answer(sql, files) for name, sql in queries.items()}
-    workload = Workload(files, queries, answers, args.repeats, args.time_limit)
+    answers = expected_answers(queries, files)
+    workload = Workload(files, queries, answers, args.repeats, args.time_limit, args.enough)
     return [
         measure(Setup(engine, source, threads, dict(args.set)), workload)
         for source, threads, engine in product(args.source, args.threads, args.engines)
@@ -102,36 +100,39 @@ def run_suite(suite: Suite, queries: dict[str, str], args: argparse.Namespace) -
     ]
 
 
-def describe_machine() -> str:
-    model = re.search(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
-    cores = len(os.sched_getaffinity(0))
-    memory = psutil.virtual_memory().total / 2**30
-    return f"{model[1] if model else platform.machine()}, {cores} cores, {memory:.0f} GiB"
-
-
-def main() -> int:
-    args = parse_arguments()
-    chosen = choose_queries([SUITES[name] for name in args.suites], args.queries)
-    baselines = {suite: read_baseline(suite, args) for suite in chosen}
-    measured = {suite: run_suite(suite, queries, args) for suite, queries in chosen.items()}
-
+def save(
+    measured: dict[Suite, list[Measurement]],
+    baselines: dict[Suite, list[Measurement]],
+    args: argparse.Namespace,
+) -> str:
+    """Gives the report."""
     command, machine = shlex.join(["python", "-m", "bench", *sys.argv[1:]]), describe_machine()
     method = (
-        f"`{command}` on {machine}. "
-        f"A warm time is the median of {args.repeats} runs after the first."
+        f"`{command}` on {machine}. A warm time is the median of {args.repeats} runs after the "
+        f"first, or of fewer once a query has taken {args.enough:g} s in all. "
+        "If the first run takes that long, it counts as the warm one too."
     )
     sections, suites = [], {}
     for suite, runs in measured.items():
         size = size_of(suite, args)
         title = f"# {suite.title.format(size)}\n\n{method}"
         sections.append(report.render(title, runs + baselines[suite]))
-        suites[suite.name] = {"size": size, "runs": [asdict(run) for run in runs]}
-    text = "\n".join(sections)
-    args.output.mkdir(parents=True, exist_ok=True)
+        suites[suite.name] = SuiteResults(suite.label_for(size), size, runs)
+    write_results(args.output, command, suites)
+    summary = chart.sum_up([args.output / "results.json"], args.output / "chart.svg")
+    text = "\n".join([*sections, summary])
     (args.output / "report.md").write_text(text)
-    results = {"command": command, "machine": machine, "suites": suites}
-    (args.output / "results.json").write_text(json.dumps(results, indent=1))
-    (args.output / "chart.svg").write_text(chart.draw(list(chart.lines_of(results))))
+    return text
+
+
+def main() -> int:
+    args = parse_arguments()
+    chosen = choose_queries([SUITES[name] for name in args.suites], args.queries)
+    baselines = {suite: read_baseline(suite, args) for suite in chosen}
+    measured, text = {}, ""
+    for suite, queries in chosen.items():
+        measured[suite] = run_suite(suite, queries, args)
+        text = save(measured, baselines, args)  # An interrupted run keeps its finished suites.
     print(f"\n{text}\nSaved as report.md, results.json and chart.svg in {args.output}")
     ours = [run for runs in measured.values() for run in runs if run.engine == "swathe"]
     return 1 if any(timing.problem for run in ours for timing in run.queries.values()) else 0

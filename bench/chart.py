@@ -1,93 +1,137 @@
 """Draws results as an SVG chart: swathe's speed over the fastest peer's, with a dot for each query.
 
-To draw several runs together: python -m bench.chart CHART.svg RESULTS.json...
+To draw and sum up several runs together: python -m bench.chart CHART.svg RESULTS.json...
 """
 
 import argparse
-import json
 import math
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from html import escape
+from itertools import groupby
 from pathlib import Path
 from statistics import geometric_mean
-from typing import Any
 
-from .measure import Measurement
-from .report import WARM, ratios
-from .suites import SUITES
+from . import standings
+from .report import FIRST, WARM
+from .results import read_results
+from .standings import Standing
 
-LEFT, WIDTH, RIGHT, TOP, ROW = 330, 480, 150, 64, 30
-LOWEST, HIGHEST = 1 / 8, 32
-WIN, LOSS, INK = "#1a7f64", "#d1242f", "#24292f"
+WIDTH, MARGIN, TOP, ROW = 880, 18, 122, 22
+PLOT_LEFT, PLOT_RIGHT = 140, 560
+WARM_AT, PEER_AT, FIRST_AT, LOST_AT = 626, 636, 786, WIDTH - MARGIN
+TICKS = [1 / 8, 1 / 4, 1 / 2, 1, 2, 4, 8, 16, 32]
+NAMES = {
+    "parquet": "Parquet",
+    "duckdb": "DuckDB",
+    "duckdb-file": "DuckDB, file",
+    "duckdb-cli": "DuckDB",
+    "datafusion": "DataFusion",
+    "chdb": "chDB",
+}
+# The chart has its own background, since a page's theme need not be the one that the browser asks
+# for. Blue and orange stay distinct for readers who confuse red and green.
+LIGHT = {"page": "#fff", "ink": "#1f2328", "faint": "#59636e", "grid": "#d1d9e0"}
+LIGHT |= {"win": "#0969da", "loss": "#c93c00"}
+DARK = {"page": "#0d1117", "ink": "#f0f6fc", "faint": "#9198a1", "grid": "#3d444d"}
+DARK |= {"win": "#4493f8", "loss": "#ff8c42"}
 
 
-@dataclass(frozen=True)
-class Line:
-    title: str
-    peer: str
-    ratios: list[float]
-
-
-def lines_of(results: dict[str, Any]) -> Iterator[Line]:
-    for name, suite in results["suites"].items():
-        runs = [Measurement.from_json(run) for run in suite["runs"]]
-        for ours in (run for run in runs if run.engine in ("swathe", "swathe-cli")):
-            peers = [
-                Line(
-                    f"{SUITES[name].label.format(suite['size'])}, {ours.source}"
-                    + ", command line" * ours.engine.endswith("-cli"),
-                    run.engine,
-                    list(ratios(run, ours, WARM).values()),
-                )
-                for run in runs
-                if (run.source, run.threads) == (ours.source, ours.threads)
-                and run.engine.endswith("-cli") == ours.engine.endswith("-cli")
-                and not run.engine.startswith("swathe")
-            ]
-            # A peer that answers only the easy queries is not compared on the whole suite.
-            if able := [line for line in peers if 2 * len(line.ratios) > len(ours.queries)]:
-                yield min(able, key=lambda line: geometric_mean(line.ratios))
+def _style(colours: dict[str, str]) -> str:
+    return "".join(f".{name}{{fill:{colour}}}" for name, colour in colours.items())
 
 
 def _x(ratio: float) -> float:
-    within = min(max(ratio, LOWEST), HIGHEST)
-    return round(LEFT + WIDTH * math.log(within / LOWEST) / math.log(HIGHEST / LOWEST), 1)
+    place = math.log(ratio / TICKS[0]) / math.log(TICKS[-1] / TICKS[0])
+    return round(PLOT_LEFT + (PLOT_RIGHT - PLOT_LEFT) * min(max(place, 0), 1), 1)
 
 
-def _text(x: float, y: float, text: str, anchor: str = "start") -> str:
-    return f'<text x="{x}" y="{y}" text-anchor="{anchor}">{escape(text)}</text>'
+def _text(x: float, y: float, text: str, kind: str = "ink", anchor: str = "start") -> str:
+    return f'<text x="{x}" y="{y}" class="{kind}" text-anchor="{anchor}">{escape(text)}</text>'
 
 
-def _rule(ratio: float, top: float, bottom: float, colour: str, width: int) -> str:
-    return f'<path d="M{_x(ratio)} {top}V{bottom}" stroke="{colour}" stroke-width="{width}"/>'
+def _box(x: float, y: float, width: float, height: float, kind: str) -> str:
+    return f'<rect x="{x:g}" y="{y}" width="{width:g}" height="{height}" class="{kind}"/>'
 
 
-def draw(lines: Sequence[Line]) -> str:
-    bottom = TOP + ROW * len(lines)
-    parts = [
-        '<rect width="100%" height="100%" fill="white"/>',
-        _text(12, 22, "swathe's speed over the fastest peer's. A dot is a query, red if swathe "
-              "loses. The bar is the geometric mean."),
-    ]  # fmt: skip
-    for ratio in (1 / 8, 1 / 4, 1 / 2, 1, 2, 4, 8, 16, 32):
-        parts.append(_rule(ratio, TOP - 6, bottom, INK if ratio == 1 else "#d8dee4", 1))
-        parts.append(_text(_x(ratio), TOP - 12, f"{ratio:g}x", "middle"))
-    for number, line in enumerate(lines):
-        y, mean = TOP + ROW * number + ROW // 2, geometric_mean(line.ratios)
-        parts.append(_text(LEFT - 16, y + 4, line.title, "end"))
-        for place, ratio in enumerate(line.ratios):
-            parts.append(
-                f'<circle cx="{_x(ratio)}" cy="{y + place * 5 % 13 - 6}" r="3" opacity=".6" '
-                f'fill="{WIN if ratio >= 1 else LOSS}"/>'
-            )
-        parts.append(_rule(mean, y - 12, y + 12, INK, 3))
-        parts.append(_text(LEFT + WIDTH + 16, y + 4, f"{mean:.1f}x {line.peer}"))
-    box = f"0 0 {LEFT + WIDTH + RIGHT} {bottom + 12}"
-    return (
-        f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="{box}" '
-        f'font-family="sans-serif" font-size="13" fill="{INK}">\n' + "\n".join(parts) + "\n</svg>\n"
+def _name(name: str) -> str:
+    return NAMES.get(name, name.capitalize())
+
+
+def _outcome(ratio: float) -> str:
+    return "win" if ratio >= 1 else "loss"
+
+
+def _figure(x: float, y: float, ratio: float) -> str:
+    digits = 2 if ratio < 1.1 else 1
+    return _text(x, y, f"{ratio:.{digits}f}x", f"{_outcome(ratio)} bold", "end")
+
+
+def _heading(machine: str) -> Iterator[str]:
+    yield _text(MARGIN, 30, "swathe's speed over the fastest peer's", "ink title")
+    legend = "A dot is one query's warm time, and the bar is their geometric mean."
+    yield _text(MARGIN, 51, f"{legend} A dot on an edge may lie beyond it.", "faint")
+    yield _text(MARGIN, 69, machine, "faint")
+    yield _text(_x(1) - 8, TOP - 26, "swathe is slower", "loss bold", "end")
+    yield _text(_x(1) + 8, TOP - 26, "swathe is faster", "win bold")
+    for tick in TICKS:
+        label = f"{tick:g}x" if tick >= 1 else f"1/{1 / tick:g}"
+        yield _text(_x(tick), TOP - 8, label, "faint", "middle")
+    yield _text(WARM_AT, TOP - 8, "Warm", "faint", "end")
+    yield _text(PEER_AT, TOP - 8, "Peer", "faint")
+    yield _text(FIRST_AT, TOP - 8, "First run", "faint", "end")
+    yield _text(LOST_AT, TOP - 8, "Lost", "faint", "end")
+
+
+def _row(standing: Standing, top: int) -> Iterator[str]:
+    peer, each = standing.fastest_peer(WARM)
+    mean, middle, baseline = geometric_mean(each.values()), top + ROW // 2, top + ROW // 2 + 4
+    yield _text(MARGIN + 10, baseline, _name(standing.source))
+    yield _box(PLOT_LEFT, top, _x(1) - PLOT_LEFT, ROW, "loss shade")
+    for tick in TICKS:
+        yield _box(_x(tick) - 0.5, top, 1, ROW, "faint" if tick == 1 else "grid")
+    for place, ratio in enumerate(each.values()):
+        at = f'cx="{_x(ratio)}" cy="{middle + place * 5 % 13 - 6}"'
+        yield f'<circle {at} r="2.6" class="{_outcome(ratio)} dot"/>'
+    yield _box(_x(mean) - 1.5, top + 1, 3, ROW - 2, "ink")
+    yield _figure(WARM_AT, baseline, mean)
+    yield _text(PEER_AT, baseline, _name(peer))
+    yield _figure(FIRST_AT, baseline, geometric_mean(standing.fastest_peer(FIRST)[1].values()))
+    # A query that swathe fails has no dot, but is lost all the same.
+    lost = sum(ratio < 1 for ratio in each.values()) + standing.failures
+    tally = f"{lost} of {len(each) + standing.failures}"
+    yield _text(LOST_AT, baseline, tally, "loss" if lost else "faint", "end")
+
+
+def draw(rows: Sequence[Standing], machine: str) -> str:
+    parts, y = list(_heading(machine)), TOP
+    for suite, members in groupby(rows, lambda standing: standing.suite):
+        parts.append(_text(MARGIN, y + ROW - 5, suite, "ink bold"))
+        y += ROW + 2
+        for standing in members:
+            parts += _row(standing, y)
+            y += ROW
+    height = y + MARGIN
+    return "\n".join(
+        [
+            f'<svg xmlns="http://www.w3.org/2000/svg" width="{WIDTH}" height="{height}" '
+            f'viewBox="0 0 {WIDTH} {height}" font-size="12.5" '
+            'font-family="Helvetica, Arial, DejaVu Sans, sans-serif">',
+            "<style>.bold,.title{font-weight:bold}.title{font-size:17px}"
+            f".dot{{opacity:.7}}.shade{{opacity:.08}}{_style(LIGHT)}",
+            f"@media (prefers-color-scheme: dark){{{_style(DARK)}}}</style>",
+            f'<rect width="{WIDTH}" height="{height}" rx="8" class="page"/>',
+            *parts,
+            "</svg>\n",
+        ]
     )
+
+
+def sum_up(results: Sequence[Path], chart: Path) -> str:
+    """Draws the chart, and gives the summary in Markdown."""
+    machine, suites = read_results(results)
+    rows = list(standings.standings_of(suites))
+    chart.write_text(draw(rows, machine))
+    return standings.render(rows)
 
 
 def main() -> None:
@@ -95,8 +139,7 @@ def main() -> None:
     parser.add_argument("chart", type=Path)
     parser.add_argument("results", type=Path, nargs="+")
     args = parser.parse_args()
-    results = [json.loads(path.read_text()) for path in args.results]
-    args.chart.write_text(draw([line for each in results for line in lines_of(each)]))
+    print(sum_up(args.results, args.chart))
 
 
 if __name__ == "__main__":

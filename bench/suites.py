@@ -23,6 +23,9 @@ class Suite:
     counts_rows: bool = False
     """Whether its size is a number of rows, rather than a scale factor."""
 
+    def label_for(self, size: str) -> str:
+        return self.label.format(f"{int(size):,}" if self.counts_rows else size)
+
     @property
     def missing(self) -> str:
         return f"no queries for {self.name}: they are read from $SWATHE_CORPUS/queries/{self.name}"
@@ -51,7 +54,7 @@ CLICKBENCH = Suite(
 WINDOWS = Suite(
     "windows",
     "Window queries on TPC-H data at scale factor {}",
-    "Windows, SF{}",
+    "Window functions, SF{}",
     TPCH.generate,
     partial(read_queries, ROOT / "bench" / "queries" / "windows", "*.sql"),
 )
@@ -73,7 +76,7 @@ OPERATORS = [
     Suite(
         layout.name,
         f"Operators on {{}} {layout.order} rows" + " with NULLs" * layout.nulls,
-        f"Operators, {{}} {layout.order}" + " with NULLs" * layout.nulls,
+        f"Operators, {{}} {layout.order} rows" + " with NULLs" * layout.nulls,
         layout.generate,
         operators.queries,
         counts_rows=True,

@@ -6,18 +6,22 @@ after each one must give the same answer on every engine.
 
 import argparse
 import os
+import shlex
 import sys
 from contextlib import closing
 from pathlib import Path
 
 from .answers import Row
-from .data import DATA, Files
+from .data import DATA, ROOT, Files
 from .engines import Setup
+from .measure import Measurement, Timing
 from .operators import LAYOUTS
 from .report import format_table
+from .results import SuiteResults, write_results
 from .worker import Worker
 
 ENGINES = ["swathe", "duckdb", "hyper"]
+THREADS = len(os.sched_getaffinity(0))
 CHECK = (
     "SELECT count(*), sum(amount), sum(int_1k), max(words), sum(length(text_1k)), "
     "count(ratio) FROM facts"
@@ -40,7 +44,7 @@ STATEMENTS = {
 
 
 def measure(engine: str, files: Files) -> dict[str, tuple[float, list[Row]]]:
-    setup = Setup(engine, "tables", len(os.sched_getaffinity(0)))
+    setup = Setup(engine, "tables", THREADS)
     with closing(Worker(setup, files["facts"].parent)) as worker:
         worker.version()
         results = {"Load from Parquet": (worker.load(files), worker.run(CHECK, 600)[1])}
@@ -54,6 +58,7 @@ def main() -> None:
     parser.add_argument("--rows", default=str(10**6), help="default: 10^6")
     parser.add_argument("--engines", nargs="+", choices=ENGINES, default=ENGINES)
     parser.add_argument("--data", type=Path, default=DATA, metavar="DIR")
+    parser.add_argument("--output", type=Path, default=ROOT / "build" / "bench" / "writes")
     args = parser.parse_args()
     files = LAYOUTS[0].generate(args.rows, args.data)
     runs = [measure(engine, files) for engine in args.engines]
@@ -63,6 +68,15 @@ def main() -> None:
             sys.exit(f"{name}: the answers differ: {[run[name][1] for run in runs]}")
         table.append([name, *(f"{run[name][0] * 1e3:.1f}" for run in runs)])
     print(format_table(table))
+    measured = [
+        Measurement(
+            engine, "tables", THREADS, queries={name: Timing([run[name][0]]) for name in run}
+        )
+        for engine, run in zip(args.engines, runs, strict=True)
+    ]
+    suite = SuiteResults(f"Writes, {int(args.rows):,} rows, each run once", args.rows, measured)
+    command = shlex.join(["python", "-m", "bench.writes", *sys.argv[1:]])
+    write_results(args.output, command, {"writes": suite})
 
 
 if __name__ == "__main__":

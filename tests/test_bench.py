@@ -5,13 +5,18 @@ import subprocess
 import sys
 from decimal import Decimal
 from pathlib import Path
+from xml.etree import ElementTree
 
 import pytest
 
 from bench.answers import expected_answer
+from bench.chart import draw
 from bench.data import ROOT, Files
-from bench.engines import Setup
-from bench.measure import Workload, measure
+from bench.engines import DuckDB, Setup
+from bench.measure import Measurement, Timing, Workload, measure
+from bench.report import WARM
+from bench.serial import phases_of, speed_up
+from bench.standings import standings_of
 from bench.suites import TPCH
 
 ROWS = """
@@ -92,3 +97,42 @@ def test_command_writes_results_and_a_report(files: dict, tmp_path: Path) -> Non
     runs = json.loads((tmp_path / "results.json").read_text())["suites"]["tpch"]["runs"]
     assert [run["engine"] for run in runs] == ["swathe", "duckdb"]
     assert "Warm time / swathe's" in (tmp_path / "report.md").read_text()
+    assert "Lowest over DuckDB" in (tmp_path / "report.md").read_text()
+    assert ElementTree.parse(tmp_path / "chart.svg").findall("{*}circle")
+
+
+def test_a_tie_that_ends_soon_after_the_limit_is_whole(files: Files) -> None:
+    answer = expected_answer("SELECT i FROM range(99000) t(i) ORDER BY i / 100 LIMIT 1", files)
+    assert answer.difference([(99,)]) is None
+    assert answer.difference([(100,)])
+
+
+def test_a_tie_that_ends_long_after_the_limit_is_whole(files: Files) -> None:
+    answer = expected_answer("SELECT i FROM range(99000) t(i) ORDER BY i / 90000 LIMIT 1", files)
+    assert answer.difference([(89999,)]) is None
+    assert answer.difference([(90000,)])
+
+
+def test_names_are_respelled_outside_quotes(tmp_path: Path) -> None:
+    engine = DuckDB(Setup("duckdb", "tables", 1), tmp_path)
+    engine.spellings = {"url": "URL", "id": "id"}
+    assert engine.respell("SELECT url, ID, urls, 'url'") == "SELECT \"URL\", id, urls, 'url'"
+
+
+def test_the_fastest_peer_must_answer_most_queries() -> None:
+    def run(engine: str, *seconds: float) -> Measurement:
+        timings = [Timing([each]) if each else Timing(problem="wrong") for each in seconds]
+        return Measurement(engine, "tables", 1, queries=dict(zip("abc", timings, strict=True)))
+
+    peers = [run("duckdb", 8, 2, 0.5), run("duckdb-file", 3, 9, 9), run("polars", 0.1, 0, 0)]
+    (standing,) = standings_of({"suite": [run("swathe", 1, 1, 1), *peers]})
+    assert standing.fastest_peer(WARM) == ("duckdb", {"a": 8, "b": 2, "c": 0.5})
+    assert standing.lowest_ratios("duckdb") == {"a": 3, "b": 2, "c": 0.5}
+    assert "1 of 3" in draw([standing], "a machine")
+
+
+def test_few_morsels_cap_the_speed_up() -> None:
+    pipeline = {"morsels": 65, "elapsed_ns": 10**9, "operators": ["Scan t"]}
+    profile = {"pipelines": [pipeline], "elapsed_ns": 10**9}
+    assert speed_up(phases_of(0, 65, profile, 64)) == pytest.approx(65 / 2)
+    assert speed_up(phases_of(2, 65, profile, 64)) == pytest.approx(67 / 4)
