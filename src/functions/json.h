@@ -24,6 +24,24 @@ std::optional<Type> first_json(const Call& call, const Type& named = TypeId::kJs
 /// Adds a value: as it is, or with `as_text` as `->>` gives it. An empty view is NULL.
 void add_json_value(std::string_view value, bool as_text, TextColumn& out);
 
+/// The same for each row that is not NULL, where `find(row)` is a part of the first argument. Only
+/// strings with escapes are copied.
+Vector json_results(VectorCall& call, bool as_text, auto find) {
+  const Array<String> results(call.size(), String{});
+  TextArena arena;
+  std::string buffer;
+  call.for_each_row([&](uint32_t row) {
+    std::string_view value = find(row);
+    if (value.empty() || (as_text && value[0] == 'n')) return call.give_null(row);
+    if (as_text && value[0] == '"') value = json_string(value, buffer);
+    results[row] =
+        value.data() == buffer.data() ? arena.copy(value) : String(value.data(), value.size());
+  });
+  Vector texts = Vector::view(results);
+  texts.set_heap(heap_for(arena, call.arguments().first(1)));
+  return texts;
+}
+
 /// In quotes, and with the fewest escapes.
 void write_json_string(std::string_view text, TextColumn& out);
 

@@ -126,12 +126,8 @@ struct Reach {
   template <class Find>
   Vector each(VectorCall& call, Find find) const {
     const String* texts = call.strings(0);
-    TextColumn out;
-    for (uint32_t row = 0; row < call.size(); ++row) {
-      const std::string_view value = trim_json(view_of(texts[row]));
-      add_json_value(call.is_null(row) ? std::string_view() : find(row, value), as_text, out);
-    }
-    return std::move(out).finish();
+    return json_results(call, as_text,
+                        [&](uint32_t row) { return find(row, trim_json(view_of(texts[row]))); });
   }
 
   /// In PostgreSQL's JSONB, a scalar is its own only element.

@@ -6,9 +6,8 @@
 
 #include <bit>
 #include <charconv>
-#include <cstring>
+#include <utility>
 
-#include "functions/text_reader.h"
 #include "kernel/prelude.h"
 
 namespace swathe {
@@ -31,39 +30,67 @@ SWATHE_KERNEL uint32_t find_in_block(std::string_view text, size_t at, Test test
     const size_t start = std::min(at, text.size() - kBlock);
     return bits_of(load_unaligned<Block>(text.data() + start)) >> (at - start);
   }
-  Block block = ' ';
-  std::memcpy(&block, text.data() + at, text.size() - at);
-  return bits_of(block);
+  // Two loads that overlap are far quicker than a copy into a block.
+  using Halves = uint64_t __attribute__((ext_vector_type(2)));
+  Halves halves = 0;
+  if (text.size() >= 8) {
+    halves = {load_unaligned<uint64_t>(text.data()), load_unaligned<uint64_t>(&text.back() - 7)};
+    const uint32_t bits = bits_of(__builtin_bit_cast(Block, halves));
+    return ((bits & 0xff) | bits >> 8 << (text.size() - 8)) >> at;
+  }
+  for (size_t i = 0; i < text.size(); ++i) halves[0] |= uint64_t{uint8_t(text[i])} << 8 * i;
+  return (bits_of(__builtin_bit_cast(Block, halves)) & ((1U << text.size()) - 1)) >> at;
 }
 
-/// The place of the first quote, backslash or control character from `at` on, or the end.
-SWATHE_KERNEL size_t find_special(std::string_view text, size_t at) {
-  const auto is_special = [](Block c) { return (c == '"') | (c == '\\') | (c < ' '); };
+/// The place of the first byte from `at` on that passes a test, or the end.
+template <class Test>
+SWATHE_KERNEL size_t find_first(std::string_view text, size_t at, Test test) {
   for (; at < text.size(); at += kBlock) {
-    if (const uint32_t hits = find_in_block(text, at, is_special))
-      return at + std::countr_zero(hits);
+    if (const uint32_t hits = find_in_block(text, at, test)) return at + std::countr_zero(hits);
   }
   return text.size();
 }
 
-/// The size of the string that `text` starts with, with its quotes.
-SWATHE_KERNEL size_t string_size(std::string_view text) {
-  for (size_t at = 1; (at = find_special(text, at)) < text.size(); at += 2) {
+/// The place of the first quote, backslash or control character from `at` on, or the end.
+SWATHE_KERNEL size_t find_special(std::string_view text, size_t at) {
+  return find_first(text, at, [](Block c) { return (c == '"') | (c == '\\') | (c < ' '); });
+}
+
+// The functions below take the whole text and a place in it, since near the end of a text a block
+// is read from further back.
+
+/// The place after the string that starts at `at`.
+SWATHE_KERNEL size_t string_end(std::string_view text, size_t at) {
+  for (++at; (at = find_special(text, at)) < text.size(); at += 2) {
     if (text[at] == '"') return at + 1;
   }
   return text.size();
 }
 
-[[gnu::noinline]] size_t container_size(std::string_view text) {
+[[gnu::noinline]] size_t container_end(std::string_view text, size_t begin) {
   // Brackets and braces differ in one bit.
   const auto is_mark = [](Block c) {
     return (c == '"') | (c == '\\') | ((c | ' ') == '{') | ((c | ' ') == '}');
   };
+  const auto is_bracket = [](Block c) { return ((c | ' ') == '{') | ((c | ' ') == '}'); };
   constexpr size_t kBytesPerCheck = 1 << 20;
   size_t depth = 0, escaped = SIZE_MAX;
   bool quoted = false;
-  for (size_t block = 0; block < text.size(); block += kBlock) {
-    if (block % kBytesPerCheck == kBytesPerCheck - kBlock) check_cancellation();
+  for (size_t block = begin; block < text.size(); block += kBlock) {
+    if ((block - begin) % kBytesPerCheck == kBytesPerCheck - kBlock) check_cancellation();
+    if (escaped != block && !find_in_block(text, block, [](Block c) { return c == '\\'; })) {
+      // Without escapes, a byte is within a string if the quotes up to it are odd in number.
+      uint32_t within = find_in_block(text, block, [](Block c) { return c == '"'; }) ^ quoted;
+      for (size_t shift = 1; shift < kBlock; shift *= 2) within ^= within << shift;
+      quoted = within >> (kBlock - 1) & 1;
+      for (uint32_t hits = find_in_block(text, block, is_bracket) & ~within; hits != 0;
+           hits &= hits - 1) {
+        const size_t at = block + std::countr_zero(hits);
+        depth += (text[at] | ' ') == '{' ? 1 : -1;
+        if (depth == 0) return at + 1;
+      }
+      continue;
+    }
     for (uint32_t hits = find_in_block(text, block, is_mark); hits != 0; hits &= hits - 1) {
       const size_t at = block + std::countr_zero(hits);
       if (at == escaped) continue;
@@ -77,26 +104,46 @@ SWATHE_KERNEL size_t string_size(std::string_view text) {
   return text.size();
 }
 
-/// The size of the value that `text`, which is not empty, starts with. It is at least 1.
-SWATHE_KERNEL size_t value_size(std::string_view text) {
-  if (text[0] == '"') return string_size(text);
-  if (text[0] == '{' || text[0] == '[') return container_size(text);
-  const auto ends = [](char c) { return c == ',' || c == '}' || c == ']' || is_json_space(c); };
-  return std::find_if(text.begin() + 1, text.end(), ends) - text.begin();
+/// The place after the value that starts at `at`, which is within the text.
+SWATHE_KERNEL size_t value_end(std::string_view text, size_t at) {
+  if (text[at] == '"') return string_end(text, at);
+  if ((text[at] | ' ') == '{') return container_end(text, at);
+  return find_first(text, at + 1,
+                    [](Block c) { return (c == ',') | ((c | ' ') == '}') | (c <= ' '); });
 }
 
-/// False if text has no backslash, and no string that starts like a quoted key and is as long.
-bool may_hold(std::string_view text, std::string_view key) {
+/// The next key or value of a container from `at` on, which moves past it. Empty at the end.
+SWATHE_KERNEL std::string_view take_item(std::string_view text, size_t& at) {
+  const auto is_between = [](char c) { return c == ',' || c == ':' || is_json_space(c); };
+  while (at < text.size() && is_between(text[at])) ++at;
+  if (at >= text.size() || (text[at] | ' ') == '}') return {};
+  const size_t begin = std::exchange(at, value_end(text, at));
+  return {text.data() + begin, at - begin};
+}
+
+/// False if from `from` on the text has no backslash, and no string that starts like a quoted key
+/// and is as long.
+SWATHE_KERNEL bool may_hold(std::string_view text, size_t from, std::string_view key) {
   const auto is_start = [first = uint8_t(key[1])](Block c) { return (c == first) | (c == '\\'); };
-  for (size_t block = 0; block < text.size(); block += kBlock) {
+  for (size_t block = from; block < text.size(); block += kBlock) {
     for (uint32_t hits = find_in_block(text, block, is_start); hits != 0; hits &= hits - 1) {
       const size_t at = block + std::countr_zero(hits), end = at + key.size() - 2;
-      if (text[at] == '\\' ||
-          (at > 0 && end < text.size() && text[at - 1] == '"' && text[end] == '"'))
+      if (text[at] == '\\' || (end < text.size() && text[at - 1] == '"' && text[end] == '"'))
         return true;
     }
   }
   return false;
+}
+
+/// Whether a string value stands for `key`.
+SWATHE_KERNEL bool is_key(std::string_view stored, std::string_view key) {
+  // Escapes only make a key longer, and none starts with a plain character.
+  if (stored.size() < key.size() + 2) return false;
+  size_t same = 0;
+  while (same < key.size() && stored[same + 1] == key[same] && key[same] != '\\') ++same;
+  if (stored[same + 1] != '\\') return same == key.size() && stored.size() == same + 2;
+  std::string buffer;
+  return json_string(stored, buffer) == key;
 }
 
 /// The four digits of an escape, or -1.
@@ -118,89 +165,99 @@ int32_t take_code_point(std::string_view& rest) {
   return low >= 0xdc00 && low < 0xe000 ? 0x10000 + ((unit & 0x3ff) << 10 | (low & 0x3ff)) : -1;
 }
 
+/// The place after the escape whose backslash is before `at`, or 0 if it is malformed.
+size_t escape_end(std::string_view text, size_t at) {
+  if (at == text.size()) return 0;
+  if (text[at] != 'u')
+    return std::string_view("\"\\/bfnrt").find(text[at]) == text.npos ? 0 : at + 1;
+  std::string_view rest = text.substr(at + 1);
+  return take_code_point(rest) < 0 ? 0 : text.size() - rest.size();
+}
+
+/// All of it is inlined into one loop, so that its members stay in registers.
 class Validator {
  public:
-  explicit Validator(std::string_view text) : rest_(text) {}
+  explicit Validator(std::string_view text) : text_(text) {}
 
-  bool is_valid() { return take_value(0) && rest_.empty(); }
+  SWATHE_KERNEL bool is_valid() {
+    constexpr int kDeepest = 1000;
+    char closers[kDeepest];
+    int depth = 0;
+    for (Pace pace;; pace.add()) {
+      if (depth > 0 && closers[depth - 1] == '}' && !take_key()) return false;
+      skip_spaces();
+      if (const char first = peek(); (first | ' ') == '{') {
+        if (depth == kDeepest) return false;
+        const char closer = first == '{' ? '}' : ']';
+        ++at_;
+        if (!take_token(closer)) {
+          closers[depth++] = closer;
+          continue;
+        }
+      } else if (!take_scalar()) {
+        return false;
+      }
+      while (depth > 0 && !take_token(',')) {
+        if (!take(closers[--depth])) return false;
+      }
+      if (depth == 0) return skip_spaces(), at_ == text_.size();
+    }
+  }
 
  private:
-  static constexpr int kDeepest = 1000;
+  SWATHE_KERNEL bool take_key() { return take_token('"') && take_string() && take_token(':'); }
 
-  /// With the spaces around it.
-  bool take_value(int depth) {
-    skip_spaces();
-    const bool taken = take('"')   ? take_string()
-                       : take('{') ? take_items('}', depth + 1)
-                       : take('[') ? take_items(']', depth + 1)
-                                   : take_number() || take("null") || take("true") || take("false");
-    skip_spaces();
-    return taken;
+  SWATHE_KERNEL bool take_scalar() {
+    if (take('"')) return take_string();
+    if (peek() <= '9') return take_number();
+    return take("null") || take("true") || take("false");
   }
 
-  bool take_items(char close, int depth) {
-    if (depth > kDeepest) return false;
-    skip_spaces();
-    if (take(close)) return true;
-    do {
-      pace_.add();
-      if ((close == '}' && !take_key()) || !take_value(depth)) return false;
-    } while (take(','));
-    return take(close);
-  }
-
-  bool take_key() {
-    skip_spaces();
-    if (!take('"') || !take_string()) return false;
-    skip_spaces();
-    return take(':');
-  }
-
+  /// After its first quote.
   SWATHE_KERNEL bool take_string() {
-    rest_.remove_prefix(find_special(rest_, 0));
-    return take('"') || take_escaped_string();
-  }
-
-  bool take_escaped_string() {
-    while (!take('"')) {
+    while (at_ = find_special(text_, at_), !take('"')) {
       if (!take('\\')) return false;
-      if (take('u') ? take_code_point(rest_) < 0 : !take_any("\"\\/bfnrt")) return false;
-      rest_.remove_prefix(find_special(rest_, 0));
+      at_ = escape_end(text_, at_);
+      if (at_ == 0) return false;
     }
     return true;
   }
 
-  /// Takes nothing unless there is a whole number.
-  bool take_number() {
-    const std::string_view before = rest_;
+  SWATHE_KERNEL bool take_number() {
     take('-');
-    const bool whole = (take('0') || take_digits()) && (!take('.') || take_digits()) &&
-                       (!(take('e') || take('E')) || (take_any("+-"), take_digits()));
-    if (!whole) rest_ = before;
-    return whole;
+    const bool zero_first = peek() == '0';
+    const size_t digits = take_digits();
+    if (digits == 0 || (zero_first & (digits > 1))) return false;
+    if (take('.') && take_digits() == 0) return false;
+    if (!take('e') && !take('E')) return true;
+    if (!take('+')) take('-');
+    return take_digits() > 0;
   }
 
-  bool take_digits() {
-    const size_t before = rest_.size();
-    while (!rest_.empty() && TextReader::is_digit(rest_[0])) rest_.remove_prefix(1);
-    return rest_.size() < before;
+  /// Returns how many there were.
+  SWATHE_KERNEL size_t take_digits() {
+    const size_t begin = at_;
+    at_ = find_first(text_, at_, [](Block c) { return (c < '0') | (c > '9'); });
+    return at_ - begin;
   }
 
-  bool take(char c) { return rest_.starts_with(c) && skip(1); }
-  bool take(std::string_view word) { return rest_.starts_with(word) && skip(word.size()); }
-  bool take_any(std::string_view set) {
-    return !rest_.empty() && set.find(rest_[0]) != set.npos && skip(1);
+  SWATHE_KERNEL char peek() const { return at_ < text_.size() ? text_[at_] : '\0'; }
+  SWATHE_KERNEL bool take(char c) { return peek() == c && skip(1); }
+  SWATHE_KERNEL bool take(std::string_view word) {
+    return text_.substr(at_).starts_with(word) && skip(word.size());
   }
-  bool skip(size_t count) {
-    rest_.remove_prefix(count);
+  /// After any spaces.
+  SWATHE_KERNEL bool take_token(char c) { return take(c) || (skip_spaces(), take(c)); }
+  SWATHE_KERNEL bool skip(size_t count) {
+    at_ += count;
     return true;
   }
-  void skip_spaces() {
-    while (!rest_.empty() && is_json_space(rest_[0])) rest_.remove_prefix(1);
+  SWATHE_KERNEL void skip_spaces() {
+    while (is_json_space(peek())) ++at_;
   }
 
-  std::string_view rest_;
-  Pace pace_;
+  std::string_view text_;
+  size_t at_ = 0;
 };
 
 }  // namespace
@@ -228,7 +285,7 @@ JsonKind json_kind(std::string_view value) {
 std::string_view json_string(std::string_view value, std::string& buffer) {
   if (value.size() < 2) return {};
   std::string_view rest = value.substr(1, value.size() - 2);
-  if (rest.find('\\') == rest.npos) return rest;
+  if (find_first(value, 1, [](Block c) { return c == '\\'; }) == value.size()) return rest;
   buffer.clear();
   Pace pace;
   for (size_t at; (at = rest.find('\\')) != rest.npos && at + 1 < rest.size(); pace.add()) {
@@ -248,18 +305,11 @@ std::string_view json_string(std::string_view value, std::string& buffer) {
   return buffer.append(rest);
 }
 
-SWATHE_KERNEL std::string_view JsonItems::take_value() {
-  const auto is_between = [](char c) { return c == ',' || c == ':' || is_json_space(c); };
-  while (!rest_.empty() && is_between(rest_[0])) rest_.remove_prefix(1);
-  if (rest_.empty() || rest_[0] == '}' || rest_[0] == ']') return {};
-  const std::string_view value(rest_.data(), value_size(rest_));
-  rest_.remove_prefix(value.size());
-  return value;
-}
-
 bool JsonItems::next() {
-  if (is_object_) key_ = take_value();
-  value_ = take_value();
+  size_t at = at_;
+  if (is_object_) key_ = take_item(text_, at);
+  value_ = take_item(text_, at);
+  at_ = at;
   pace_.add(4 + value_.size() / 4);
   return !value_.empty();
 }
@@ -280,17 +330,15 @@ size_t count_json_items(std::string_view container) {
 std::string_view json_member(std::string_view object, std::string_view key, bool unique) {
   if (json_kind(object) != JsonKind::kObject) return {};
   std::string_view found;
-  std::string buffer;
-  for (JsonItems members(object); members.next();) {
-    // Escapes only make a key longer, and none starts with a plain character.
-    const std::string_view stored = members.key();
-    if (stored.size() < key.size() + 2) continue;
-    if (!key.empty() && stored[1] != key[0] && stored[1] != '\\') continue;
-    if (json_string(stored, buffer) != key) continue;
-    found = members.value();
+  Pace pace;
+  for (size_t at = 1;;) {
+    const std::string_view stored = take_item(object, at), value = take_item(object, at);
+    if (value.empty()) break;
+    pace.add(4 + value.size() / 4);
+    if (!is_key(stored, key)) continue;
+    found = value;
     // The key can come again only as it is here, or with an escape.
-    const std::string_view rest(found.end(), object.end());
-    if (unique || (stored.size() == key.size() + 2 && !may_hold(rest, stored))) break;
+    if (unique || (stored.size() == key.size() + 2 && !may_hold(object, at, stored))) break;
   }
   return found;
 }

@@ -30,7 +30,7 @@ std::string_view json_string(std::string_view value, std::string& buffer);
 class JsonItems {
  public:
   explicit JsonItems(std::string_view container)
-      : rest_(container.substr(!container.empty())), is_object_(container.starts_with('{')) {}
+      : text_(container), is_object_(container.starts_with('{')) {}
 
   /// Moves to the next item. False if there is none.
   bool next();
@@ -39,9 +39,8 @@ class JsonItems {
   std::string_view value() const { return value_; }
 
  private:
-  std::string_view take_value();
-
-  std::string_view rest_;
+  std::string_view text_;
+  size_t at_ = 1;
   bool is_object_;
   std::string_view key_;
   std::string_view value_;
