@@ -9,9 +9,9 @@ namespace swathe {
 namespace {
 
 /// Flips the case of the 26 letters from `first` on. False if the text is not all ASCII.
-bool map_ascii(Bytes text, char first, char* __restrict to) {
+SWATHE_KERNEL bool map_ascii(Bytes text, char first, char* to) {
   uint8_t seen = 0;
-  for (uint32_t i = 0; i < text.size; ++i) {
+  for (size_t i = 0; i < text.size; ++i) {
     const char byte = text.data[i];
     to[i] = static_cast<char>(static_cast<uint8_t>(byte - first) < 26 ? byte ^ 0x20 : byte);
     seen |= byte;
@@ -34,10 +34,59 @@ TextBuffer map_unicode(Bytes text, auto map) {
   return mapped;
 }
 
-String change_case(const String& x, char first, int32_t (*map)(int32_t), TextArena& arena) {
+using CaseMap = int32_t (*)(int32_t);
+
+constexpr char first_changed(LetterCase wanted) { return wanted == LetterCase::kUpper ? 'a' : 'A'; }
+CaseMap map_for(LetterCase wanted) { return wanted == LetterCase::kUpper ? to_upper : to_lower; }
+
+/// What the characters of two bytes map to. Most alphabets that have cases are among them.
+using CaseTable = std::array<int32_t, 0x800>;
+
+const CaseTable& table_for(LetterCase wanted) {
+  static const auto tables = [] {
+    std::array<CaseTable, 2> both{};
+    for (int32_t code = 0x80; code < 0x800; ++code)
+      both[0][code] = to_upper(code), both[1][code] = to_lower(code);
+    return both;
+  }();
+  return tables[wanted == LetterCase::kLower];
+}
+
+/// Maps the characters that are not ASCII. False if one would change its size.
+bool map_wide_in_place(std::span<char> text, LetterCase wanted) {
+  const CaseTable& table = table_for(wanted);
+  auto* const bytes = reinterpret_cast<uint8_t*>(text.data());
+  Pace pace;
+  for (size_t at = 0; at + 1 < text.size(); pace.add()) {
+    if (bytes[at] < 0xc2) {
+      const bool is_plain =
+          at + 8 <= text.size() && (load_unaligned<uint64_t>(bytes + at) & kHighBits) == 0;
+      at += is_plain ? 8 : 1;
+    } else if (bytes[at] < 0xe0 && is_continuation(text[at + 1])) {
+      const int32_t code = table[(bytes[at] & 0x1f) << 6 | (bytes[at + 1] & 0x3f)];
+      if (code < 0x80 || code >= 0x800) return false;
+      bytes[at++] = 0xc0 | code >> 6;
+      bytes[at++] = 0x80 | (code & 0x3f);
+    } else {
+      int32_t code;
+      const auto size = utf8proc_iterate(bytes + at, std::ssize(text.subspan(at)), &code);
+      if (size > 0) {
+        uint8_t mapped[4];
+        if (utf8proc_encode_char(map_for(wanted)(code), mapped) != size) return false;
+        std::copy_n(mapped, size, bytes + at);
+      }
+      at += size > 0 ? size : 1;
+    }
+  }
+  return true;
+}
+
+String change_case(const String& x, LetterCase wanted, TextArena& arena) {
   char in_place[String::kInlineSize];
   char* bytes = x.is_inline() ? in_place : arena.allocate(x.size());
-  return map_ascii(x, first, bytes) ? String(bytes, x.size()) : arena.copy(map_unicode(x, map));
+  if (map_ascii(x, first_changed(wanted), bytes) || map_wide_in_place({bytes, x.size()}, wanted))
+    return {bytes, x.size()};
+  return arena.copy(map_unicode(x, map_for(wanted)));
 }
 
 /// Whether the character never combines with those before it, nor changes places with them.
@@ -89,8 +138,15 @@ String normalized(const String& x, int options, TextArena& arena) {
 
 }  // namespace
 
+bool change_case_in_place(std::span<char> text, LetterCase wanted) {
+  const bool ascii = vectorized([text, first = first_changed(wanted)] {
+    return map_ascii(Bytes(text.data(), text.size()), first, text.data());
+  });
+  return ascii || map_wide_in_place(text, wanted);
+}
+
 void Upper::apply(const String& x, String& out, TextArena& arena) {
-  out = change_case(x, 'a', to_upper, arena);
+  out = change_case(x, LetterCase::kUpper, arena);
 }
 
 void Initcap::apply(const String& x, String& out, TextArena& arena) {
@@ -129,7 +185,7 @@ Fault Normalize::apply(const String& x, const String& form, String& out, TextAre
 }
 
 void Lower::apply(const String& x, String& out, TextArena& arena) {
-  out = change_case(x, 'A', to_lower, arena);
+  out = change_case(x, LetterCase::kLower, arena);
 }
 
 }  // namespace swathe

@@ -6,6 +6,11 @@
 
 namespace swathe {
 
+enum class LetterCase : uint8_t { kUpper, kLower };
+
+/// False, with the text half changed, if some character would change its size.
+bool change_case_in_place(std::span<char> text, LetterCase wanted);
+
 struct Upper {
   static constexpr FunctionInfo kInfo{
       .name = "upper", .summary = "In capitals.", .example = "upper('café')", .result = "CAFÉ"};

@@ -4,6 +4,7 @@
 
 #include "functions/letter_case.h"
 #include "functions/like_pattern.h"
+#include "functions/text_batches.h"
 #include "functions/text_buffer.h"
 #include "functions/text_topics.h"
 #include "kernel/text_search.h"
@@ -100,8 +101,11 @@ class PatternFunction final : public KernelFunction {
     const Vector text = flatten(arguments[0]);
     TextArena arena;
     const Array<String> lowered(any_case_ ? size : 0);
-    for (size_t i = 0; i < lowered.size(); ++i)
-      Lower::apply(text.data<String>()[i], lowered[i], arena);
+    kBatchLoop<kLoop<Lower, String(String)>, batch_lower>.run({.inputs = {text.data<String>()},
+                                                               .steps = {1},
+                                                               .output = lowered.data(),
+                                                               .arena = &arena,
+                                                               .size = lowered.size()});
     const Array<uint8_t> matches(size);
     pattern->match({any_case_ ? lowered.data() : text.data<String>(), size}, matches.data());
     Vector result = Vector::booleans(matches);

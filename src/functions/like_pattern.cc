@@ -7,6 +7,7 @@
 #include <cstring>
 
 #include "base/simd.h"
+#include "functions/string_runs.h"
 #include "kernel/like.h"
 
 #undef HWY_TARGET_INCLUDE
@@ -18,9 +19,6 @@ HWY_BEFORE_NAMESPACE();
 namespace swathe::HWY_NAMESPACE {
 namespace hn = hwy::HWY_NAMESPACE;
 
-/// Lengths and inline strings lie between a file's long strings. A gap this small is on their
-/// pages, so it can be read.
-constexpr uintptr_t kLargestGap = 32;
 constexpr size_t kSampledRows = 64;
 
 HWY_INLINE Bytes bytes_of(const std::string& text) {
@@ -114,17 +112,12 @@ Bytes rarest_piece(const LikePattern& pattern, std::span<const String> strings) 
   return bytes_of(*rarest);
 }
 
-/// Where a long string ends. For an inline one it is 0, which is before any place in a run.
-HWY_INLINE uintptr_t end_of(const String& string) {
-  return string.is_inline() ? 0 : string.tail() + string.size();
-}
-
-/// Matches the long strings from `row` on, whose bytes ascend and end at `end`.
-void match_run(const LikePattern& pattern, Bytes needle, const String* strings, size_t row,
-               const char* end, uint8_t* matches) {
-  check_cancellation_if_long(end - strings[row].data());
+void match_run(const LikePattern& pattern, Bytes needle, const String* strings,
+               const StringRun& run, uint8_t* matches) {
+  check_cancellation_if_long(run.end - run.begin);
+  size_t row = run.first_row;
   const bool needle_decides = pattern.pieces.size() == 1 && pattern.suffix.empty();
-  for (const char* next = strings[row].data(); (next = find(next, end, needle));) {
+  for (const char* next = run.begin; (next = find(next, run.end, needle));) {
     while (end_of(strings[row]) < reinterpret_cast<uintptr_t>(next) + needle.size) ++row;
     const Bytes text = strings[row];
     if (next < text.data) {
@@ -142,27 +135,15 @@ void match_by_search(const LikePattern& pattern, std::span<const String> strings
   const bool test_decides =
       pattern.pieces.size() == 1 && pattern.suffix.empty() && needle.size <= 3;
   std::memset(matches, 0, strings.size());
-  size_t first = 0;
-  uintptr_t end = 0;
-  const auto finish_run = [&] {
-    if (end != 0)
-      match_run(pattern, needle, strings.data(), first, reinterpret_cast<const char*>(end),
-                matches);
-  };
   for (size_t row = 0; row < strings.size(); ++row) {
     const String& string = strings[row];
-    if (string.is_inline()) {
-      const bool possible = may_hold(string, needle);
-      matches[row] = test_decides ? possible : possible && matches_one(pattern, string);
-      continue;
-    }
-    if (string.tail() - end > kLargestGap) {
-      finish_run();
-      first = row;
-    }
-    end = end_of(string);
+    if (!string.is_inline()) continue;
+    const bool possible = may_hold(string, needle);
+    matches[row] = test_decides ? possible : possible && matches_one(pattern, string);
   }
-  finish_run();
+  for_each_run(strings, [&](const StringRun& run) {
+    match_run(pattern, needle, strings.data(), run, matches);
+  });
 }
 
 /// Most strings fail on the first four bytes, which they hold in place.

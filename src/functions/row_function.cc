@@ -27,11 +27,15 @@ ListEntry next_entry(std::span<const ListEntry> lists, size_t end) {
   return {offset, checked_row_count(end) - offset};
 }
 
-size_t text_bytes_in(std::span<const Vector> columns, uint32_t row) {
+/// The most bytes that the text of one row has.
+size_t longest_row(std::span<const Vector> columns, uint32_t size) {
   size_t bytes = 0;
   for (const Vector& column : columns) {
     if (column.slot_physical() != Physical::kString) continue;
-    bytes += column.data<String>()[column.is_constant() ? 0 : row].size();
+    uint32_t longest = 0;
+    for (const String& text : std::span(column.data<String>(), column.is_constant() ? 1 : size))
+      longest = std::max(longest, text.size());
+    bytes += longest;
   }
   return bytes;
 }
@@ -120,8 +124,9 @@ Vector RowFunction::run(std::span<const Vector> arguments, uint32_t size,
   }
   RowResult result(signature().result, size);
   Pace pace;
+  const size_t work_per_row = 1 + longest_row(columns, size) / 4;
   for (uint32_t i = 0; i < size; ++i) {
-    pace.add(1 + text_bytes_in(columns, i) / 4);
+    pace.add(work_per_row);
     try {
       if (std::ranges::any_of(nullable, [i](const Vector* x) { return x->is_null(i); })) {
         result.set_null();

@@ -1,6 +1,8 @@
 // The functions on text, other than LIKE.
 #include "functions/coercion.h"
 #include "functions/letter_case.h"
+#include "functions/packed_text.h"
+#include "functions/text_batches.h"
 #include "functions/text_topics.h"
 #include "kernel/text_edit.h"
 #include "vector/reshape.h"
@@ -31,6 +33,11 @@ class Concat final : public TotalFunction {
     for (const Vector& argument : arguments)
       parts.push_back(flatten(is_integer(argument.physical()) ? as_letters(argument) : argument));
     Vector result = Vector::allocate(Physical::kString, size);
+    if (const std::optional<PackedText> packed = pack(parts, size)) {
+      packed->unpack(result.mutable_data<String>());
+      result.set_heap({packed->memory()});
+      return result;
+    }
     TextArena arena;
     for (uint32_t row = 0; row < size; ++row)
       result.mutable_data<String>()[row] = join(parts, row, arena);
@@ -53,6 +60,17 @@ class Concat final : public TotalFunction {
     for (const bool x : {false, true}) letters[x] = String(boolean_letter(x).data(), 1);
     return Vector::encoded(flatten(booleans),
                            std::make_shared<const Vector>(Vector::view(letters)));
+  }
+
+  /// None if there are NULLs to skip.
+  std::optional<PackedText> pack(std::span<const Vector> parts, uint32_t size) const {
+    if (size < 2 || std::ranges::any_of(parts, &Vector::validity)) return std::nullopt;
+    std::vector<TextInput> inputs;
+    for (const Vector& part : parts.subspan(separated_)) {
+      if (separated_ && !inputs.empty()) inputs.push_back({parts[0].data<String>()});
+      inputs.push_back({part.data<String>()});
+    }
+    return PackedText::pack(inputs, size);
   }
 
   String join(std::span<const Vector> parts, uint32_t row, TextArena& arena) const {
@@ -84,11 +102,12 @@ FunctionPtr resolve_concatenate(const Call& call) {
                  std::ranges::any_of(call.types, &Type::is_nested)))
     return nullptr;
   const Type type = bytes ? TypeId::kBytea : TypeId::kText;
-  return make_function({.name = Concatenate::kInfo.name,
-                        .parameters = {type, type},
-                        .result = type,
-                        .cost = kTextCost},
-                       {{kLoop<Concatenate, String(String, String)>}});
+  return make_function(
+      {.name = Concatenate::kInfo.name,
+       .parameters = {type, type},
+       .result = type,
+       .cost = kTextCost},
+      {{kBatchLoop<kLoop<Concatenate, String(String, String)>, batch_concatenate>}});
 }
 
 /// For a kernel that faults only if input number `index` is outside `safe`.
@@ -117,9 +136,19 @@ FunctionPtr resolve_substring(const Call& call) {
 
 Outcome split_part_outcome(std::span<const Bounds> in) { return {{}, in[2].range.contains(0)}; }
 
+/// Like Registry::add(), for a kernel on text and BIGINTs that has a quicker way for batches.
+template <class Op, class Shape, auto kBatch, const Loop& kRows = kLoop<Op, Shape>>
+void add_batched(Registry& registry, int cost, const OutcomeRule& rule = nullptr) {
+  std::vector<Type> parameters;
+  for (const Physical input : std::span(kRows.inputs).first(kRows.input_count))
+    parameters.emplace_back(input == Physical::kString ? TypeId::kText : TypeId::kBigInt);
+  const Type result = kRows.output == Physical::kString ? TypeId::kText : TypeId::kInteger;
+  registry.add(Op::kInfo, std::move(parameters), result, {{kBatchLoop<kRows, kBatch>}, rule}, cost);
+}
+
 void add_searches(Registry& registry) {
   const OutcomeRule is_size = always_within({0, kMax<int32_t>});
-  registry.add<Length, int32_t(String)>(kTextCost, is_size);
+  add_batched<Length, int32_t(String), batch_length>(registry, kTextCost, is_size);
   registry.add<OctetLength, int32_t(String)>(1, is_size);
   for (const FunctionInfo* info : {&Length::kInfo, &OctetLength::kInfo}) {
     registry.add(*info, {TypeId::kBytea}, TypeId::kInteger,
@@ -127,7 +156,7 @@ void add_searches(Registry& registry) {
   }
   for (const Type type : {TypeId::kText, TypeId::kBytea})
     registry.add(BitLength::kInfo, {type}, TypeId::kInteger, {{kLoop<BitLength, int64_t(String)>}});
-  registry.add<Position, int32_t(String, String)>(kTextCost, is_size);
+  add_batched<Position, int32_t(String, String), batch_position>(registry, kTextCost, is_size);
   registry.add<Ascii, int32_t(String)>(kDivisionCost, always_within({0, (1 << 21) - 1}));
   registry.add<Levenshtein, int32_t(String, String)>(4 * kLibraryCost);
   registry.add_alias("len", "length");
@@ -139,17 +168,19 @@ void add_searches(Registry& registry) {
 }
 
 void add_parts(Registry& registry) {
-  registry.add_simd<Substring, String(String, int64_t, int64_t)>(kDivisionCost,
-                                                                 safe_within(2, {.min = 0}));
-  registry.add<Substring, String(String, int64_t)>(kDivisionCost);
+  using Counted = String(String, int64_t, int64_t);
+  add_batched<Substring, Counted, batch_substring, kSimdLoop<Substring, Counted>>(
+      registry, kDivisionCost, safe_within(2, {.min = 0}));
+  add_batched<Substring, String(String, int64_t), batch_substring_to_end>(registry, kDivisionCost);
   registry.add(Substring::kInfo, resolve_substring<true>);
   registry.add(kSubstr, resolve_substring<false>);
-  registry.add<Left, String(String, int64_t)>(kDivisionCost);
-  registry.add<Right, String(String, int64_t)>(kTextCost);
+  add_batched<Left, String(String, int64_t), batch_left>(registry, kDivisionCost);
+  add_batched<Right, String(String, int64_t), batch_right>(registry, kTextCost);
   registry.add<Trim, String(String), String(String, String)>(kTextCost);
   registry.add<LeftTrim, String(String), String(String, String)>(kTextCost);
   registry.add<RightTrim, String(String), String(String, String)>(kTextCost);
-  registry.add<SplitPart, String(String, String, int64_t)>(kLibraryCost, split_part_outcome);
+  add_batched<SplitPart, String(String, String, int64_t), batch_split_part>(registry, kLibraryCost,
+                                                                            split_part_outcome);
   registry.add_alias("trim", "btrim");
 }
 
@@ -164,20 +195,20 @@ void add_builders(Registry& registry) {
       return FunctionPtr(std::make_shared<Concat>(std::move(parameters), separated));
     });
   }
-  registry.add<Upper, String(String)>(kLibraryCost);
-  registry.add<Lower, String(String)>(kLibraryCost);
+  add_batched<Upper, String(String), batch_upper>(registry, kLibraryCost);
+  add_batched<Lower, String(String), batch_lower>(registry, kLibraryCost);
   registry.add<Initcap, String(String)>(kLibraryCost);
   registry.add<StripAccents, String(String)>(kLibraryCost);
   registry.add<Normalize, String(String), String(String, String)>(kLibraryCost);
   registry.add_alias("ucase", "upper");
   registry.add_alias("lcase", "lower");
   registry.add_alias("nfc_normalize", "normalize");
-  registry.add<Translate, String(String, String, String)>(kLibraryCost);
+  add_batched<Translate, String(String, String, String), batch_translate>(registry, kLibraryCost);
   registry
       .add<TextOverlay, String(String, String, int64_t), String(String, String, int64_t, int64_t)>(
           kLibraryCost);
-  registry.add<Replace, String(String, String, String)>(kLibraryCost);
-  registry.add<Reverse, String(String)>(kLibraryCost);
+  add_batched<Replace, String(String, String, String), batch_replace>(registry, kLibraryCost);
+  add_batched<Reverse, String(String), batch_reverse>(registry, kLibraryCost);
   registry.add<Repeat, String(String, int64_t)>(kLibraryCost);
   const OutcomeRule pad_rule = safe_within(1, {.max = kMaxTextSize / 4});
   registry.add<LeftPad, String(String, int64_t), String(String, int64_t, String)>(kLibraryCost,

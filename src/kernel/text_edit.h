@@ -61,7 +61,7 @@ struct Translate {
     out = String(bytes, uint32_t(size));
   }
 
- private:
+  /// For a `from` and a `to` that are ASCII. It may write over the text itself.
   SWATHE_KERNEL static String by_bytes(Bytes text, Bytes from, Bytes to, char* bytes) {
     // The bits to flip in each byte. An ASCII character never needs the highest.
     constexpr uint8_t kDrop = 0x80;
@@ -77,6 +77,7 @@ struct Translate {
     return {bytes, size};
   }
 
+ private:
   SWATHE_KERNEL static void by_characters(Bytes text, Bytes from, Bytes to, auto write) {
     for (Pace pace; text.size > 0; pace.add(1 + from.size + to.size)) {
       Bytes character = text.first(character_size(text));
