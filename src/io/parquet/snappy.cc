@@ -5,6 +5,7 @@
 // unpredictably, so the time goes into finding each next tag. Here a vector loop first works out,
 // for every byte of a block, how long the element would be if that byte were a tag. One load then
 // leads from tag to tag, and one 16-byte move, without a branch on the kind, does the element.
+// Text has many longer elements. Once a page has shown that, its moves are of 64 bytes.
 // Moves may run into the padding after the input and the output.
 #include "io/parquet/snappy.h"
 
@@ -21,7 +22,10 @@ enum Kind : uint8_t { kLiteral, kShortCopy, kCopy, kLongCopy };
 constexpr size_t kMove = 16;
 constexpr size_t kLongestCopy = 64;
 static_assert(kLongestCopy <= kPadding);
+constexpr size_t kLongestInTag = 60;  // A longer literal's length follows its tag.
 constexpr size_t kBlock = 1024;
+/// Leaving the quick path so often costs more than longer moves do.
+constexpr size_t kMissesPerBlock = 12;
 constexpr uint64_t kMaxRatio = 22;  // Three bytes can stand for 64.
 
 constexpr uint32_t length_of(uint32_t tag) {
@@ -35,17 +39,27 @@ struct Tags {
   uint32_t length[256], mask[256], bias[256];
 };
 
+template <size_t kSize>
 constexpr Tags kTags = [] {
   Tags tags{};
   for (uint32_t tag = 0; tag < 256; ++tag) {
     tags.length[tag] = length_of(tag);
-    if (length_of(tag) > kMove) continue;
+    if (length_of(tag) > std::min(kSize, (tag & 3) == kLiteral ? kLongestInTag : kLongestCopy))
+      continue;
     if ((tag & 3) == kLiteral) tags.bias[tag] = length_of(tag);
     if ((tag & 3) == kShortCopy) tags.mask[tag] = 0xff, tags.bias[tag] = tag >> 5 << 8;
     if ((tag & 3) == kCopy) tags.mask[tag] = 0xffff;
   }
   return tags;
 }();
+
+size_t distance_at(const Tags& tags, const uint8_t* tag) {
+  return (load_unaligned<uint32_t>(tag + 1) & tags.mask[*tag]) + tags.bias[*tag];
+}
+
+bool is_quick(const Tags& tags, const uint8_t* tag) {
+  return distance_at(tags, tag) >= tags.length[*tag];
+}
 
 [[noreturn]] void fail() { fail_corrupt("a page's Snappy data is damaged"); }
 
@@ -82,7 +96,8 @@ struct Place {
   auto [in, out] = at;
   const uint32_t tag = *in++, kind = tag & 3;
   auto length = static_cast<int64_t>(length_of(tag));
-  if (kind == kLiteral && length > 60) length = take_number(in, length - 60) + 1;
+  if (kind == kLiteral && length_of(tag) > kLongestInTag)
+    length = take_number(in, length - kLongestInTag) + 1;
   if (length > output.data() + output.size() - out) fail();
   if (kind == kLiteral) {
     if (length > input.data() + input.size() - in) fail();
@@ -96,32 +111,37 @@ struct Place {
   return {in, out + length};
 }
 
-/// Does the elements whose tags are in the next `size` bytes.
-Place decode_block(Place at, size_t size, Bytes input, std::span<uint8_t> output) {
+/// Does the elements whose tags are in the next block, with moves of `kSize` bytes. Adds to
+/// `missed` those that only longer moves would have kept on the quick path.
+template <size_t kSize>
+[[gnu::always_inline]] inline Place decode_block(Place at, Bytes input, std::span<uint8_t> output,
+                                                 size_t& missed) {
   const uint8_t* const block = at.in;
+  const size_t size = std::min<size_t>(kBlock, input.data() + input.size() - block);
   uint8_t steps[kBlock];
-  vectorized([block, size, out = +steps] {
-    for (size_t i = 0; i < size; ++i) {
-      const uint8_t kind = block[i] & 3;
-      out[i] = kind == kLiteral ? (block[i] >> 2) + 2 : kind + 1;
-    }
-  });
+  for (size_t i = 0; i < size; ++i) {
+    const uint8_t kind = block[i] & 3;
+    steps[i] = kind == kLiteral ? (block[i] >> 2) + 2 : kind + 1;
+  }
+  const Tags& tags = kTags<kSize>;
   uint8_t* out = at.out;
   const uint8_t* const end = output.data() + output.size();
   size_t i = 0;
   // Where this loop lies within a cache line changes its speed by a sixth.
   [[clang::code_align(64)]] while (i < size) {
-    const size_t tag = block[i], length = kTags.length[tag];
+    const size_t tag = block[i], length = tags.length[tag];
     const uint8_t* const after = block + i + 1;
-    const size_t distance = (load_unaligned<uint32_t>(after) & kTags.mask[tag]) + kTags.bias[tag];
+    const size_t distance = distance_at(tags, block + i);
     if (distance < length || distance > static_cast<size_t>(out - output.data()) || out >= end)
         [[unlikely]] {
       const Place next = decode_element({block + i, out}, input, output);
+      if constexpr (kSize < kLongestCopy) missed += is_quick(kTags<kLongestCopy>, block + i);
       i = next.in - block;
       out = next.out;
       continue;
     }
-    move(out, __builtin_unpredictable((tag & 3) == kLiteral) ? after : out - distance);
+    std::memmove(out, __builtin_unpredictable((tag & 3) == kLiteral) ? after : out - distance,
+                 kSize);
     out += length;
     i += steps[i];
   }
@@ -144,8 +164,15 @@ Array<uint8_t> decompress_snappy(Bytes compressed) {
 
   Array<uint8_t> output(size);
   Place at{in, output.data()};
-  while (at.in < end)
-    at = decode_block(at, std::min<size_t>(kBlock, end - at.in), compressed, output);
+  at = vectorized([at, end, compressed, bytes = std::span<uint8_t>(output)]() mutable {
+    // The first blocks have some credit, since they say little about the page.
+    size_t missed = 0, allowed = 4 * kMissesPerBlock;
+    for (; at.in < end && missed < allowed; allowed += kMissesPerBlock) {
+      at = decode_block<kMove>(at, compressed, bytes, missed);
+    }
+    while (at.in < end) at = decode_block<kLongestCopy>(at, compressed, bytes, missed);
+    return at;
+  });
   if (at.in != end || at.out != output.end()) fail();
   return output;
 }
