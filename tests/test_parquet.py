@@ -250,3 +250,41 @@ def test_snappy_literals_and_copies_of_every_shape(con, path):
     values = [*repeats, *literals, *repeats[::-1]]
     table = pa.table({"id": range(len(values)), "x": values})
     check(con, path, table, compression="snappy", use_dictionary=False)
+
+
+def test_snappy_with_long_moves(con, path):
+    """Most elements are over 16 bytes, and among them are some of every other shape."""
+    random = np.random.default_rng(2)
+    phrases = [random.bytes(size) for size in range(1, 140)]
+    values = [
+        phrases[i] * (1 + i % 3) + random.bytes(random.integers(70) * (i % 2))
+        for i in random.integers(len(phrases), size=20_000)
+    ]
+    table = pa.table({"id": range(len(values)), "x": values})
+    check(con, path, table, compression="snappy", use_dictionary=False)
+
+
+@pytest.mark.parametrize("dictionary", [False, True])
+def test_text_whose_lengths_are_not_ascii(con, path, dictionary):
+    sizes = [*range(300), *range(8170, 8200), 0xC3A9, 0]
+    values = ["é" * (size // 2) + "x" * (size % 2) for size in sizes]
+    check(con, path, pa.table({"id": range(len(values)), "x": values}), use_dictionary=dictionary)
+
+
+@pytest.mark.parametrize("before", [0, 1, 511, 512, 513, 1500])
+@pytest.mark.parametrize(
+    "bad",
+    [
+        [b"\xff"],
+        [b"cut \xc3", b"\xa9 in two"],
+        [b"the next length would complete it \xc3", b"x" * 0xA9],
+        [b"x" * 9000 + b"\xe2\x82"],
+    ],
+)
+def test_text_that_is_not_utf8(con, path, before, bad):
+    for after in (0, 600):
+        values = pa.array(["twelve byté".encode()] * before + bad + [b"fine"] * after)
+        table = pa.table({"x": values.view(pa.string())})
+        pq.write_table(table, path, use_dictionary=False, write_statistics=False)
+        with pytest.raises(swathe.DataError, match="UTF-8"):
+            con.execute(f"SELECT * FROM '{path}'").fetchall()

@@ -8,7 +8,6 @@
 #include <arrow/ipc/reader.h>
 #include <arrow/record_batch.h>
 #include <arrow/table.h>
-#include <arrow/util/utf8.h>
 
 #include <numeric>
 #include <utility>
@@ -18,6 +17,7 @@
 #include "io/extrapolate.h"
 #include "io/files/format.h"
 #include "io/pieces.h"
+#include "io/utf8.h"
 #include "memory/charge.h"
 #include "storage/sample.h"
 
@@ -138,9 +138,8 @@ class IpcSource final : public Source, public std::enable_shared_from_this<IpcSo
  public:
   IpcSource(const InputFile& file, const Cancellation& cancellation)
       : file_(file), contents_(read_contents(file, cancellation)) {
-    arrow::util::InitializeUTF8();
     for (const auto& field : contents_.schema->fields()) {
-      if (!arrow::util::ValidateUTF8(field->ToString())) {
+      if (!is_utf8(field->ToString())) {
         throw SqlError(ErrorCode::kCorruptData, "a column's name is not valid UTF-8");
       }
       Held<ArrowSchema> exported;

@@ -2,10 +2,10 @@
 #include "io/csv/cells.h"
 
 #include <arrow/csv/parser.h>
-#include <arrow/util/utf8.h>
 
 #include "io/arrow/library.h"
 #include "io/csv/rows.h"
+#include "io/utf8.h"
 
 namespace swathe::csv {
 namespace {
@@ -135,11 +135,6 @@ std::vector<OwnedCell> split_row(std::string standard, const Dialect& dialect) {
     return arrow::Status::OK();
   }));
   return cells;
-}
-
-bool is_utf8(std::string_view text) {
-  arrow::util::InitializeUTF8();
-  return arrow::util::ValidateUTF8(text);
 }
 
 }  // namespace swathe::csv

@@ -58,6 +58,4 @@ struct OwnedCell {
 /// The fields of one row that take_row() has put in standard form, however many they are.
 std::vector<OwnedCell> split_row(std::string standard, const Dialect& dialect);
 
-bool is_utf8(std::string_view text);
-
 }  // namespace swathe::csv

@@ -2,6 +2,7 @@
 
 #include "functions/unicode.h"
 #include "io/csv/rejects.h"
+#include "io/utf8.h"
 
 namespace swathe::csv {
 namespace {

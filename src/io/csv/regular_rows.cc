@@ -8,6 +8,7 @@
 
 #include "base/simd.h"
 #include "io/csv/cells.h"
+#include "io/utf8.h"
 #include "kernel/prelude.h"
 #include "memory/arena.h"
 

@@ -1,9 +1,8 @@
 #include "io/files/file_table.h"
 
-#include <arrow/util/utf8.h>
-
 #include "base/names.h"
 #include "io/files/hive.h"
+#include "io/utf8.h"
 
 namespace swathe {
 namespace {
@@ -130,9 +129,8 @@ void add_filename(FileTable& table, const Options& options) {
         .with_hint("choose another name, as in filename => 'source'");
   }
   table.schema.push_back({name, TypeId::kText});
-  arrow::util::InitializeUTF8();
   for (TablePart& part : table.parts) {
-    if (!arrow::util::ValidateUTF8(part.path)) {
+    if (!is_utf8(part.path)) {
       throw SqlError(ErrorCode::kInvalidEncoding, "\"{}\" is not named in UTF-8", part.path);
     }
     part.columns.push_back({kAbsent, Value::text(part.path)});

@@ -1,12 +1,11 @@
 #include "io/files/hive.h"
 
-#include <arrow/util/utf8.h>
-
 #include <charconv>
 #include <set>
 
 #include "base/names.h"
 #include "functions/function.h"
+#include "io/utf8.h"
 
 namespace swathe {
 namespace {
@@ -25,8 +24,7 @@ std::string unescape(std::string_view text, const InputFile& file) {
     plain += is_escape ? static_cast<char>(byte) : text[i];
     if (is_escape) i += 2;
   }
-  arrow::util::InitializeUTF8();
-  if (arrow::util::ValidateUTF8(plain)) return plain;
+  if (is_utf8(plain)) return plain;
   throw SqlError(ErrorCode::kInvalidEncoding, "a folder of \"{}\" is not named in UTF-8",
                  file.path())
       .with_hint("hive_partitioning => false ignores the folders' names");

@@ -1,7 +1,5 @@
 #include "io/json/inspect.h"
 
-#include <arrow/util/utf8.h>
-
 #include <charconv>
 #include <cmath>
 #include <cstring>
@@ -9,6 +7,7 @@
 
 #include "functions/json_reader.h"
 #include "functions/text_form.h"
+#include "io/utf8.h"
 
 namespace swathe::json {
 namespace {
@@ -26,7 +25,7 @@ constexpr int kSafeDigits = 15, kMostDigits = 17;
 const char* first_malformed_character(const char* at) {
   while (true) {
     const std::string_view character(at, std::max(std::countl_one(static_cast<uint8_t>(*at)), 1));
-    if (!arrow::util::ValidateUTF8(character)) return at;
+    if (!is_utf8(character)) return at;
     at = character.end();
   }
 }
@@ -49,7 +48,7 @@ const char* check_escape(const char* at) {
     if (static_cast<uint8_t>(*at) < ' ') fail_expecting(at, "the rest of a string");
     const char* const end = find_byte(
         at, [](ByteBlock c) { return (c == '"') | (c == '\\') | ((c >= 0) & (c < ' ')); });
-    if (!arrow::util::ValidateUTF8(std::string_view(at, end))) {
+    if (!is_utf8(std::string_view(at, end))) {
       throw Problem{first_malformed_character(at), ErrorCode::kInvalidEncoding,
                     "the text is not valid UTF-8",
                     "if it has another encoding, name that in the option encoding"};
@@ -249,7 +248,6 @@ class Inspector {
 }  // namespace
 
 const char* inspect_value(const char* at, Shape& shape, int levels) {
-  [[maybe_unused]] static const bool kReady = (arrow::util::InitializeUTF8(), true);
   return Inspector(levels).value(at, shape, 0);
 }
 

@@ -3,10 +3,11 @@
 #include <arrow/extension_type.h>
 #include <arrow/type.h>
 #include <arrow/util/key_value_metadata.h>
-#include <arrow/util/utf8.h>
 #include <parquet/arrow/schema.h>
 #include <parquet/metadata.h>
 #include <parquet/schema.h>
+
+#include "io/utf8.h"
 
 namespace swathe {
 namespace {
@@ -19,8 +20,7 @@ constexpr int kDeepest = 64;
 constexpr int kHighestLevel = INT8_MAX;
 
 const std::string& checked_name(const std::string& name) {
-  arrow::util::InitializeUTF8();
-  if (!arrow::util::ValidateUTF8(name)) fail_corrupt("a column's name is not valid UTF-8");
+  if (!is_utf8(name)) fail_corrupt("a column's name is not valid UTF-8");
   return name;
 }
 

@@ -1,13 +1,13 @@
 #include "io/parquet/values.h"
 
-#include <arrow/util/utf8.h>
 #include <parquet/encoding.h>
 #include <parquet/schema.h>
 
 #include <cstring>
 
-#include "base/simd.h"
+#include "io/utf8.h"
 #include "kernel/uuid.h"
+#include "storage/padded_string.h"
 
 namespace swathe {
 namespace {
@@ -100,50 +100,66 @@ Interval load_interval(const uint8_t* bytes) {
   return {months, days, load_unaligned<uint32_t>(bytes + 8) * int64_t{1000}};
 }
 
-bool is_ascii(Bytes bytes) {
-  return vectorized([bytes] {
-    uint8_t seen = 0;
-    for (const uint8_t byte : bytes) seen |= byte;
-    return seen < 0x80;
-  });
+void check_utf8(std::string_view text) {
+  if (!is_utf8(text)) throw SqlError(ErrorCode::kInvalidEncoding, "text is not valid UTF-8");
 }
 
-void check_utf8(const Vector& strings) {
-  arrow::util::InitializeUTF8();
-  for (const String& string : std::span(strings.data<String>(), strings.size())) {
-    if (!arrow::util::ValidateUTF8(view_of(string))) {
-      throw SqlError(ErrorCode::kInvalidEncoding, "text is not valid UTF-8");
-    }
-  }
+bool is_text(const ValueFormat& format) {
+  return format.kind == Kind::kString && format.type.id() != TypeId::kBytea;
 }
 
 /// Gives byte arrays their meaning.
-Vector from_byte_arrays(const ValueFormat& format, Vector strings, bool known_ascii) {
+Vector from_byte_arrays(const ValueFormat& format, Vector strings) {
   if (format.kind == Kind::kBigEndianDecimal) {
     return generate_integers(format.type, strings.size(),
                              [in = strings.data<String>()](uint32_t i) {
                                return load_big_endian(in[i].data(), in[i].size());
                              });
   }
-  if (format.type.id() != TypeId::kBytea && !known_ascii) check_utf8(strings);
   if (format.type.id() == TypeId::kJson) check_json(strings);
   return strings;
 }
 
+/// Takes the strings that lie wholly in the first few kilobytes of `page`, or else its first
+/// string, but no more than fit in `out`. Returns how many they are.
+template <bool kIsText>
+size_t take_strings(std::string_view& page, std::span<String> out) {
+  constexpr size_t kStretch = 8192;
+  // Text is checked in a copy, where zeros in place of the lengths keep the strings apart.
+  char copy[kStretch];
+  const char* const start = page.data();
+  const size_t stretch = std::min(kStretch, page.size());
+  if constexpr (kIsText) std::memcpy(copy, start, stretch);
+  size_t count = 0, at = 0;
+  for (; count < out.size(); ++count) {
+    const size_t size = load_unaligned<uint32_t>(start + at);
+    if (at + 4 + size > stretch) break;
+    if constexpr (kIsText) std::memset(copy + at, 0, 4);
+    out[count] = padded_string(start + at + 4, size);
+    at += 4 + size;
+  }
+  std::string_view text(copy, at);
+  if (count == 0) {
+    at = 4 + size_t{load_unaligned<uint32_t>(start)};
+    if (at > page.size()) fail_corrupt("a string runs past the end of its page");
+    text = page.substr(4, at - 4);
+    out[count++] = String(text.data(), text.size());
+  }
+  if constexpr (kIsText) check_utf8(text);
+  page.remove_prefix(at);
+  return count;
+}
+
 Vector decode_byte_arrays(const ValueFormat& format, const PageBytes& data, uint32_t count) {
   if (data.bytes.size() / 4 < count) fail_corrupt("a page has fewer values than it claims");
-  const char* next = reinterpret_cast<const char*>(data.bytes.data());
-  const char* const limit = next + data.bytes.size();
-  Vector strings = generate(count, [&next, limit](uint32_t) {
-    const auto size = load_unaligned<uint32_t>(next);
-    if (int64_t{size} + 4 > limit - next) fail_corrupt("a string runs past the end of its page");
-    next += 4 + size;
-    return String(next - size, size);
-  });
+  std::string_view page(reinterpret_cast<const char*>(data.bytes.data()), data.bytes.size());
+  Vector strings = Vector::allocate(Physical::kString, count);
   strings.set_heap({data.owner});
-  // The lengths between the strings are mostly ASCII too, so one sweep can vouch for the page.
-  const bool ascii = format.type.id() != TypeId::kBytea && is_ascii(data.bytes);
-  return from_byte_arrays(format, std::move(strings), ascii);
+  const auto take = is_text(format) ? take_strings<true> : take_strings<false>;
+  for (std::span rest(strings.mutable_data<String>(), count); !rest.empty();) {
+    rest = rest.subspan(take(page, rest));
+  }
+  return from_byte_arrays(format, std::move(strings));
 }
 
 Vector decode_fixed_decimals(const ValueFormat& format, const uint8_t* in, uint32_t count) {
@@ -252,7 +268,11 @@ Vector decode_plain(const ValueFormat& format, PageBytes data, uint32_t count) {
         return String(reinterpret_cast<const char*>(in) + i * width, width);
       });
       strings.set_heap({data.owner});
-      return from_byte_arrays(format, std::move(strings), false);
+      if (is_text(format)) {
+        for (const String& text : std::span(strings.data<String>(), count))
+          check_utf8(view_of(text));
+      }
+      return from_byte_arrays(format, std::move(strings));
     }
     default: SWATHE_UNREACHABLE();
   }
