@@ -4,7 +4,9 @@
 #include <numeric>
 #include <utility>
 
+#include "base/simd.h"
 #include "kernel/uuid.h"
+#include "storage/padded_string.h"
 #include "vector/arrow_abi.h"
 #include "vector/concatenate.h"
 #include "vector/mask.h"
@@ -25,44 +27,71 @@ Array<uint8_t> read_bits(const void* buffer, ArrowRows rows) {
       rows.count, [=](uint32_t i) -> uint8_t { return bits[rows[i] / 8] >> rows[i] % 8 & 1; });
 }
 
+/// Copies slots of `kWords` words each, with zeros where they are not valid.
+template <class Word, size_t kWords = 1>
+void copy_valid(const char* from, Mask valid, char* to) {
+  vectorized([from, to, valid] {
+    for (size_t i = 0; i < valid.size(); ++i) {
+      const auto keep = static_cast<Word>(-Word{valid[i]});
+      for (size_t k = 0; k < kWords; ++k) {
+        const size_t at = (i * kWords + k) * sizeof(Word);
+        const Word word = load_unaligned<Word>(from + at) & keep;
+        std::memcpy(to + at, &word, sizeof word);
+      }
+    }
+  });
+}
+
+Owner with_nulls_zeroed(const char* slots, size_t width, Mask valid) {
+  const Array<char> zeroed(valid.size() * width);
+  switch (width) {
+    case 1: copy_valid<uint8_t>(slots, valid, zeroed.data()); break;
+    case 2: copy_valid<uint16_t>(slots, valid, zeroed.data()); break;
+    case 4: copy_valid<uint32_t>(slots, valid, zeroed.data()); break;
+    case 8: copy_valid<uint64_t>(slots, valid, zeroed.data()); break;
+    case 16: copy_valid<uint64_t, 2>(slots, valid, zeroed.data()); break;
+    case 32: copy_valid<uint64_t, 4>(slots, valid, zeroed.data()); break;
+    default: SWATHE_UNREACHABLE();
+  }
+  return zeroed.memory();
+}
+
 /// The rows' values side by side, with zeros where `valid`, if given, says NULL.
 Owner read_slots(const void* buffer, size_t width, ArrowRows rows, const uint8_t* valid,
                  const Owner& owner) {
   const char* first = static_cast<const char*>(buffer) + rows.first * width;
-  if (!rows.picked && !valid) return {owner, first};
-  const Selection all = rows.picked ? Selection() : all_rows(rows.count);
-  const Array<char> slots =
-      pick_slots(first, width, rows.picked ? Rows(rows.picked, rows.count) : Rows(all));
-  if (valid) {
-    dispatch_size(width, [=, out = slots.data()](auto size) {
-      for (size_t i = 0; i < rows.count; ++i) {
-        if (!valid[i]) std::memset(out + i * size, 0, size);
-      }
-    });
-  }
-  return slots.memory();
+  Owner slots = rows.picked ? pick_slots(first, width, Rows(rows.picked, rows.count)).memory()
+                            : Owner(owner, first);
+  if (!valid) return slots;
+  return with_nulls_zeroed(static_cast<const char*>(slots.get()), width, {valid, rows.count});
 }
 
 template <class Offset>
 Vector read_offset_strings(const ArrowArray& array, ArrowRows rows) {
   const auto* offsets = static_cast<const char*>(array.buffers[1]);
   const auto* bytes = static_cast<const char*>(array.buffers[2]);
+  if (rows.count == 0) return Vector::allocate(Physical::kString, 0);
+  const int64_t end =
+      load_unaligned<Offset>(offsets + (array.offset + array.length) * sizeof(Offset));
   return generate(rows.count, [=](uint32_t i) {
     const auto begin = load_unaligned<Offset>(offsets + rows[i] * sizeof(Offset));
     const uint64_t size = load_unaligned<Offset>(offsets + (rows[i] + 1) * sizeof(Offset)) - begin;
     if (size > INT32_MAX) throw SqlError(ErrorCode::kLimitExceeded, "a string exceeds 2 GiB");
-    return String(bytes + begin, size);
+    const bool is_padded = end - begin >= String::kInlineSize;
+    return is_padded ? padded_string(bytes + begin, size) : String(bytes + begin, size);
   });
 }
 
 /// A view is a String, but for a buffer's number and an offset in place of the pointer.
 Vector read_view_strings(const ArrowArray& array, const char* views, uint32_t count) {
-  return generate(count, [views, buffers = array.buffers + 2](size_t i) {
+  return generate(count, [views, buffers = array.buffers](size_t i) {
     const char* view = views + 16 * i;
     const auto size = load_unaligned<uint32_t>(view);
-    if (size <= String::kInlineSize) return String(view + 4, size);
-    const auto* buffer = static_cast<const char*>(buffers[load_unaligned<uint32_t>(view + 8)]);
-    return String(buffer + load_unaligned<uint32_t>(view + 12), size);
+    // A short string has no buffer, and any other that is there will do.
+    const uint32_t is_long = -static_cast<uint32_t>(size > String::kInlineSize);
+    const auto* buffer =
+        static_cast<const char*>(buffers[1 + ((load_unaligned<uint32_t>(view + 8) + 1) & is_long)]);
+    return padded_string(buffer + (load_unaligned<uint32_t>(view + 12) & is_long), size, view + 4);
   });
 }
 

@@ -15,16 +15,13 @@ constexpr uint32_t kMaxSharedEntries = 1024;
 /// Picking one value out of a page costs about as much as unpacking this many.
 constexpr uint32_t kPickCost = 32;
 
-/// For each row, the place of its value among the `count` that are not NULL. A NULL row gets a
-/// neighbour's.
-Selection value_places(Mask validity, uint32_t count) {
-  Selection places(validity.size());
-  uint32_t* out = places.data();
-  uint32_t next = 0;
-  for (const uint8_t valid : validity) {
-    *out++ = std::min(next, count - 1);
-    next += valid;
-  }
+/// For each row, the place of its value among those that are not NULL, of which there must be some.
+/// A NULL row gets a neighbour's.
+Selection value_places(Mask validity) {
+  const Selection places(validity.size());
+  const size_t first = std::ranges::find(validity, 1) - validity.begin();
+  std::fill_n(places.data(), first + 1, 0);
+  running_count(validity.subspan(first + 1), 0, places.data() + first + 1);
   return places;
 }
 
@@ -134,7 +131,7 @@ class ChunkReader::DataPage {
     Vector values = codes_ ? checked(codes_->decode(value_count_))
                            : decode_values(format_, page_.encoding, page_.values, value_count_);
     if (has_nulls()) {
-      values = gather(values, value_places(validity(), value_count_));
+      values = gather(values, value_places(validity()));
       values.set_validity(page_.validity);
     }
     return unpacked_.emplace(std::move(values));
