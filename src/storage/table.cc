@@ -2,14 +2,28 @@
 
 #include <cmath>
 
+#include "base/simd.h"
 #include "schedule/morsel_queue.h"
 #include "storage/sample.h"
+#include "storage/text_sizes.h"
 #include "vector/concatenate.h"
 
 namespace swathe {
 namespace {
 
-class TableReader final : public SplitReader {
+/// Clears the mask for the rows that fail a test.
+template <class Test>
+void keep_where(const Selection* rows, std::span<uint8_t> mask, Test passes) {
+  if (rows) {
+    for (size_t i = 0; i < mask.size(); ++i) mask[i] &= passes((*rows)[i]);
+    return;
+  }
+  vectorized([passes, to = mask.data(), size = mask.size()] {
+    for (size_t i = 0; i < size; ++i) to[i] &= passes(i);
+  });
+}
+
+class TableReader final : public SplitReader, public TextSizes {
  public:
   explicit TableReader(const Table& table) : table_(table) {}
 
@@ -35,6 +49,22 @@ class TableReader final : public SplitReader {
 
   StoredIntegers read_stored(size_t column, const Selection* rows) override {
     return read_stored_integers(groups_[0]->blocks[column], {begin_, size_, rows});
+  }
+
+  bool has_sizes(size_t column) const override {
+    return groups_[0]->blocks[column].stored().form == Block::Form::kText;
+  }
+
+  void keep_sizes(size_t column, const Selection* rows, SizeRange sizes,
+                  std::span<uint8_t> mask) const override {
+    const Vector& starts = groups_[0]->blocks[column].stored().slots;
+    dispatch_integer(starts.physical(), [&]<class Offset>() {
+      keep_where(rows, mask, [sizes, at = starts.data<Offset>() + begin_](size_t row) {
+        return static_cast<uint32_t>(at[row + 1] - at[row]) - sizes.min <= sizes.max - sizes.min;
+      });
+    });
+    if (!starts.validity()) return;
+    keep_where(rows, mask, [valid = starts.validity() + begin_](size_t row) { return valid[row]; });
   }
 
  private:

@@ -74,6 +74,22 @@ ColumnFilter range_filter(size_t source_column, const Type& type, const Range& r
   return filter;
 }
 
+/// For `text = 'constant'` and `text <> ''`.
+std::optional<SizeCondition> size_condition(const Expr& expr) {
+  const bool is_equality = expr.is_call("eq");
+  if (!is_equality && !expr.is_call("ne")) return std::nullopt;
+  const Expr& left = *expr.args[0];
+  const Expr& right = *expr.args[1];
+  if (left.kind != ExprKind::kColumn || right.kind != ExprKind::kConstant ||
+      left.type != TypeId::kText || right.type != left.type || right.value.is_null()) {
+    return std::nullopt;
+  }
+  const auto size = static_cast<uint32_t>(right.value.as_text().size());
+  if (is_equality) return SizeCondition{{size, size}, size == 0};
+  if (size == 0) return SizeCondition{{.min = 1}, true};
+  return std::nullopt;
+}
+
 ScanCondition predicate_condition(const Scan& scan, const ExprPtr& predicate,
                                   const RunContext& context) {
   ScanCondition condition{.cost = 0.2 + 0.2 * estimate_cost(*predicate)};
@@ -83,6 +99,7 @@ ScanCondition predicate_condition(const Scan& scan, const ExprPtr& predicate,
     condition.source_columns.push_back(source_column_of(scan, id));
   }
   condition.predicate = compile({predicate}, inputs, context);
+  condition.text_size = size_condition(*predicate);
   return condition;
 }
 

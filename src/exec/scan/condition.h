@@ -5,8 +5,15 @@
 #include "exec/scan/set_profile.h"
 #include "exec/sideways_filter.h"
 #include "exec/sort/cutoff.h"
+#include "storage/text_sizes.h"
 
 namespace swathe {
+
+/// The sizes that a string must have for a predicate on it to hold.
+struct SizeCondition {
+  SizeRange sizes;
+  bool is_enough;  ///< It holds for every string of such a size.
+};
 
 /// Either a set that one column's values must be in, a predicate, or a top-N's cutoff.
 struct ScanCondition {
@@ -18,6 +25,7 @@ struct ScanCondition {
 
   std::shared_ptr<SetProfile> set_profile;
   std::shared_ptr<const Cutoff> cutoff;
+  std::optional<SizeCondition> text_size;
 
   /// True if rows whose values are within `range` can be dropped untested.
   bool rules_out(const Range& range) const {

@@ -32,6 +32,21 @@ void ScanTest::run(ScanWindow& window) {
   }
   if (condition_->cutoff && !condition_->cutoff->is_set()) return;
   tested_ += window.survivors();
+  if (!decide_by_size(window)) test_values(window);
+  passed_ += window.survivors();
+  if (condition_->optional && tested_ >= kEnoughRows && passed_ > kUselessShare * tested_) {
+    rest_ = kRestWindows;
+  }
+  if (tested_ > 64 * kEnoughRows || rest_ > 0) tested_ /= 2, passed_ /= 2;
+}
+
+bool ScanTest::decide_by_size(ScanWindow& window) const {
+  const std::optional<SizeCondition>& size = condition_->text_size;
+  return size && window.test_sizes(condition_->source_columns[0], size->sizes) &&
+         (size->is_enough || window.survivors() == 0);
+}
+
+void ScanTest::test_values(ScanWindow& window) {
   const std::span<uint8_t> mask = window.begin_test(condition_->cost);
   if (predicate_) {
     test_predicate(window, mask);
@@ -45,11 +60,6 @@ void ScanTest::run(ScanWindow& window) {
     if (profile) profile->add_batch(mask.size(), Clock::now() - start);
   }
   window.end_test();
-  passed_ += window.survivors();
-  if (condition_->optional && tested_ >= kEnoughRows && passed_ > kUselessShare * tested_) {
-    rest_ = kRestWindows;
-  }
-  if (tested_ > 64 * kEnoughRows || rest_ > 0) tested_ /= 2, passed_ /= 2;
 }
 
 void ScanTest::test_predicate(ScanWindow& window, std::span<uint8_t> mask) {

@@ -18,6 +18,9 @@ class ScanTest {
   double rank() const { return condition_->cost * (tested_ + 2) / (tested_ - passed_ + 1); }
 
  private:
+  /// Drops the strings that have a wrong size, if that is cheap. True if nothing is left to test.
+  bool decide_by_size(ScanWindow& window) const;
+  void test_values(ScanWindow& window);
   void test_predicate(ScanWindow& window, std::span<uint8_t> mask);
   void test_membership(const StoredIntegers& stored, std::span<uint8_t> mask);
   void test_entries(const std::shared_ptr<const Vector>& dictionary, int64_t base);

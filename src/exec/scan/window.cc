@@ -8,6 +8,7 @@ namespace {
 
 /// Nanoseconds to fetch one selected row of a column.
 constexpr double kGatherCost = 0.8;
+constexpr double kSizeTestCost = 0.1;
 
 }  // namespace
 
@@ -52,6 +53,14 @@ StoredIntegers ScanWindow::read_stored(size_t column) {
 void ScanWindow::end_test() {
   if (!dense_) rows_ = keep_set(rows_, mask_);
   survivors_ = dense_ ? count_set(mask_) : rows_.size();
+}
+
+bool ScanWindow::test_sizes(size_t column, SizeRange sizes) {
+  if (!sizes_ || !sizes_->has_sizes(column)) return false;
+  const std::span<uint8_t> mask = begin_test(kSizeTestCost);
+  sizes_->keep_sizes(column, dense_ ? nullptr : &rows_, sizes, mask);
+  end_test();
+  return true;
 }
 
 const Selection& ScanWindow::selection() {

@@ -5,13 +5,17 @@
 #pragma once
 
 #include "storage/source.h"
+#include "storage/text_sizes.h"
 
 namespace swathe {
 
 class ScanWindow {
  public:
   ScanWindow(SplitReader& reader, size_t column_count)
-      : reader_(reader), whole_(column_count), compresses_well_(column_count, false) {}
+      : reader_(reader),
+        sizes_(dynamic_cast<const TextSizes*>(&reader)),
+        whole_(column_count),
+        compresses_well_(column_count, false) {}
 
   /// Moves the reader on. False at the split's end.
   bool advance(uint32_t max_rows);
@@ -26,12 +30,17 @@ class ScanWindow {
   StoredIntegers read_stored(size_t column);
   void end_test();
 
+  /// A whole test, which keeps the strings of these sizes. False, and nothing is done, unless the
+  /// reader knows their sizes without reading them.
+  bool test_sizes(size_t column, SizeRange sizes);
+
   Batch read_survivors(std::span<const size_t> columns);
 
  private:
   const Selection& selection();
 
   SplitReader& reader_;
+  const TextSizes* sizes_;  ///< The reader, or null.
   uint32_t size_ = 0;
   uint32_t survivors_ = 0;
   Array<uint8_t> mask_;  ///< Over the window if `dense_`, and otherwise over `rows_`.
