@@ -12,7 +12,9 @@
 #include "exec/join/join.h"
 #include "exec/recursion.h"
 #include "exec/scan/scan.h"
+#include "exec/sort/keys_first.h"
 #include "exec/sort/sort.h"
+#include "exec/sort/top.h"
 #include "exec/spill/store.h"
 #include "exec/unnest.h"
 #include "exec/window/window.h"
@@ -298,6 +300,14 @@ class Executor : public std::enable_shared_from_this<Executor> {
     if (!sort.top) below.sideways = demand.sideways;
     const std::shared_ptr<Cutoff> cutoff = Cutoff::of(sort);
     if (cutoff) below.cutoff = {sort.keys[0].column, cutoff};
+    if (cutoff && !accelerator_ && should_find_keys_first(sort, below.columns)) {
+      if (context_.profile) context_.profile->note("keys first");
+      const Pipeline keys = open_only(sort.input, {columns_read_by(plan), {}, below.cutoff});
+      settle_cutoff(
+          keys,
+          {.order = order_columns({}, sort.keys, keys), .wanted = *sort.top, .cutoff = cutoff},
+          context_);
+    }
     return run_sort(open_only(sort.input, below), sort, context_, cutoff);
   }
 

@@ -15,7 +15,13 @@ std::shared_ptr<Cutoff> Cutoff::of(const Sort& sort) {
   return std::make_shared<Cutoff>(key, type, *sort.top <= kLargestTop);
 }
 
+void Cutoff::settle(std::vector<uint64_t> morsels) {
+  std::ranges::sort(morsels);
+  morsels_ = std::move(morsels);
+}
+
 void Cutoff::set(Vector value) {
+  if (morsels_) return;
   auto shared = std::make_shared<const Vector>(std::move(value));
   const std::lock_guard lock(mutex_);
   value_ = std::move(shared);
@@ -35,6 +41,10 @@ void Cutoff::keep_within(const Vector& values, std::span<uint8_t> mask) const {
 }
 
 bool Cutoff::rules_out(const Source& source, size_t split, size_t column) const {
+  if (morsels_) {
+    const uint64_t morsel = is_reversed_ ? source.split_count() - 1 - split : split;
+    return !std::ranges::binary_search(*morsels_, morsel);
+  }
   const std::shared_ptr<const Vector> value = current();
   if (!value || value->is_null(0)) return false;
   ColumnFilter within{column};

@@ -21,11 +21,14 @@ class Cutoff {
 
   /// No row that sorts after this one value is wanted.
   void set(Vector value);
+  /// Before the scan is opened again: only these of its morsels have wanted rows, and the value is
+  /// final.
+  void settle(std::vector<uint64_t> morsels);
   bool is_set() const { return current() != nullptr; }
 
   /// Clears the mask for the values that are beyond it. It must be set.
   void keep_within(const Vector& values, std::span<uint8_t> mask) const;
-  /// True only if all of a split's values are beyond it.
+  /// True only if all of a split's values are beyond it, or it has settled on other splits.
   bool rules_out(const Source& source, size_t split, size_t column) const;
 
   /// For a scan that is the sort's whole input. If the source's best rows are at its end, as the
@@ -40,6 +43,7 @@ class Cutoff {
   const Type type_;
   const bool may_reverse_;
   bool is_reversed_ = false;
+  std::optional<std::vector<uint64_t>> morsels_;  ///< Sorted. Set once it has settled.
   mutable std::mutex mutex_;
   std::shared_ptr<const Vector> value_;
 };

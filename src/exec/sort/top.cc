@@ -15,6 +15,13 @@
 namespace swathe {
 namespace {
 
+/// Of the column that holds a row's morsel.
+Type place_type() { return Type::decimal(Type::kMaxPrecision, 0); }
+
+Batch last_keys(const SortJob& job, const Batch& rows) {
+  return own_strings(gather(job.keys_of(rows), std::array{rows.size - 1}));
+}
+
 class TopSink final : public Sink {
  public:
   TopSink(SortJob job, const RunContext& context)
@@ -48,7 +55,7 @@ class TopSink final : public Sink {
       const Int128 number = Int128{morsel.branch} << 64 | morsel.index;
       const Cutoff* cutoff = sink_.job_.cutoff.get();
       const Int128 place = cutoff && cutoff->is_reversed() ? -number : number;
-      morsel_ = Vector::constant(Value::integer(Type::decimal(Type::kMaxPrecision, 0), place), 1);
+      morsel_ = Vector::constant(Value::integer(place_type(), place), 1);
     }
 
     void consume(Batch batch) override {
@@ -66,6 +73,12 @@ class TopSink final : public Sink {
       if (is_large || fragmented || held_ >= most_held() || weight_ > sink_.sizes_.lane) {
         keep_best();
       }
+    }
+
+    /// A tight threshold spares the next morsel's scan, and a few rows are quickly sorted.
+    void end_morsel() override {
+      const uint64_t wanted = sink_.job_.wanted;
+      if (wanted <= kSlackRows && held_ >= wanted && held_ > kept_) keep_best();
     }
 
     void finish() override {
@@ -89,18 +102,20 @@ class TopSink final : public Sink {
     void keep_best() {
       const SortJob& job = sink_.job_;
       const Batch best = sink_.best_of(std::exchange(candidates_, {}));
-      held_ = weight_ = 0;
+      held_ = kept_ = weight_ = 0;
       if (best.size == job.wanted) {
-        sink_.offer_threshold(own_strings(gather(job.keys_of(best), std::array{best.size - 1})));
+        sink_.offer_threshold(last_keys(job, best));
       }
       if (job.weight_held(best) > sink_.sizes_.lane / 2) return sink_.write({best});
       hold(own_strings(best));
+      kept_ = held_;
     }
 
     TopSink& sink_;
     Vector morsel_;
     std::vector<Batch> candidates_;
     uint64_t held_ = 0;
+    uint64_t kept_ = 0;  ///< Those of the rows held that have been sorted.
     uint64_t weight_ = 0;
   };
 
@@ -146,6 +161,22 @@ Sorted sort_top(const Pipeline& input, SortJob job, const RunContext& context) {
   TopSink sink(std::move(job), context);
   run_pipeline(input, sink, context);
   return std::move(sink).finish();
+}
+
+void settle_cutoff(const Pipeline& input, const SortJob& job, const RunContext& context) {
+  const Sorted sorted = sort_top(input, job, context);
+  if (sorted.merge) return;
+  const uint32_t count = std::min<uint64_t>(job.wanted, sorted.whole.size());
+  std::vector<uint64_t> morsels;
+  if (count > 0) {
+    const Batch best = sorted.whole.read(0, count);
+    for (uint32_t row = 0; row < count; ++row) {
+      const Int128 place = best.columns.back().value(place_type(), row).as_integer();
+      morsels.push_back(place < 0 ? -place : place);
+    }
+    job.cutoff->set(last_keys(job, best).columns[0]);
+  }
+  job.cutoff->settle(std::move(morsels));
 }
 
 }  // namespace swathe

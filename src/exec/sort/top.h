@@ -12,4 +12,8 @@ inline constexpr uint64_t kLargestTop = 1 << 17;
 /// has a column more than the input.
 Sorted sort_top(const Pipeline& input, SortJob job, const RunContext& context);
 
+/// Runs `input`, which is a scan's morsels, and settles the job's cutoff on those that have the
+/// wanted rows. It stays unsettled if even their keys do not fit in memory.
+void settle_cutoff(const Pipeline& input, const SortJob& job, const RunContext& context);
+
 }  // namespace swathe

@@ -6,6 +6,7 @@
 #include "io/files/system.h"
 #include "io/files/table_source.h"
 #include "io/lazy.h"
+#include "storage/paged.h"
 
 namespace swathe {
 namespace {
@@ -31,7 +32,7 @@ std::string path_for_tasks(const InputFile& file) {
 }
 
 /// A subclass changes some of what another source gives.
-class ForwardingSource : public Source {
+class ForwardingSource : public Source, public Paged {
  public:
   explicit ForwardingSource(SourcePtr inner) : inner_(std::move(inner)) {}
 
@@ -46,6 +47,7 @@ class ForwardingSource : public Source {
   }
   ColumnStatistics statistics(size_t column) const override { return inner_->statistics(column); }
   Vector sample(size_t column) const override { return inner_->sample(column); }
+  uint64_t page_bytes(size_t column) const override { return page_bytes_of(*inner_, column); }
 
  private:
   SourcePtr inner_;

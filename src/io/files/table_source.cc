@@ -4,6 +4,7 @@
 
 #include "io/files/table_estimates.h"
 #include "io/lazy.h"
+#include "storage/paged.h"
 
 namespace swathe {
 namespace {
@@ -23,7 +24,9 @@ Value widen_bound(const Value& bound, const Type& to) {
   }
 }
 
-class TableSource final : public Source, public std::enable_shared_from_this<TableSource> {
+class TableSource final : public Source,
+                          public Paged,
+                          public std::enable_shared_from_this<TableSource> {
  public:
   explicit TableSource(FileTable table)
       : table_(std::move(table)), samples_(table_.schema.size()), statistics_(samples_.size()) {
@@ -55,6 +58,13 @@ class TableSource final : public Source, public std::enable_shared_from_this<Tab
 
   Vector sample(size_t column) const override {
     return samples_[column].get([&] { return table_sample(table_, column); });
+  }
+
+  uint64_t page_bytes(size_t column) const override {
+    if (split_count() == 0) return 0;
+    const TablePart& part = *locate(split_count() / 2).first;
+    const size_t own = part.columns[column].own;
+    return own == kAbsent ? 0 : page_bytes_of(*part.source, own);
   }
 
   SourcePtr with_field(size_t column, size_t field) const override {

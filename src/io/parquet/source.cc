@@ -10,6 +10,7 @@
 #include "io/parquet/nested_reader.h"
 #include "io/parquet/pruning.h"
 #include "memory/charge.h"
+#include "storage/paged.h"
 
 namespace swathe {
 namespace {
@@ -59,7 +60,9 @@ class DictionarySharers {
   std::map<std::string, DictionarySharer> sharers_;
 };
 
-class ParquetSource final : public Source, public std::enable_shared_from_this<ParquetSource> {
+class ParquetSource final : public Source,
+                            public Paged,
+                            public std::enable_shared_from_this<ParquetSource> {
  public:
   ParquetSource(const InputFile& file, std::shared_ptr<DictionarySharers> sharers,
                 bool raw_durations)
@@ -85,6 +88,15 @@ class ParquetSource final : public Source, public std::enable_shared_from_this<P
   }
   Vector sample(size_t column) const override;
 
+  uint64_t page_bytes(size_t column) const override {
+    if (splits_.empty()) return 0;
+    uint64_t bytes = 0;
+    for (const ByteRange& range : ranges_of(splits_[splits_.size() / 2].group, column)) {
+      bytes += range.end - range.begin;
+    }
+    return bytes;
+  }
+
   SourcePtr with_field(size_t column, size_t field) const override {
     const std::vector<size_t>& fields = stored(column).children;
     auto wider = std::make_shared<ParquetSource>(*this);
@@ -96,6 +108,14 @@ class ParquetSource final : public Source, public std::enable_shared_from_this<P
   class Reader;
 
   const FileColumn& stored(size_t column) const { return footer_->columns()[places_[column]]; }
+
+  /// One for each of the column's leaves.
+  std::vector<ByteRange> ranges_of(size_t group, size_t column) const {
+    std::vector<ByteRange> ranges(stored(column).leaf_count);
+    int leaf = stored(column).first_leaf;
+    for (ByteRange& range : ranges) range = footer_->bytes_of(group, leaf++);
+    return ranges;
+  }
 
   void add_column(size_t place) {
     places_.push_back(place);
@@ -171,10 +191,7 @@ class ParquetSource::Reader final : public SplitReader {
     if (!source_->file_.is_remote() || std::exchange(is_fetched_, true)) return;
     std::vector<ByteRange> ranges;
     for (const size_t column : hints_.columns) {
-      const FileColumn& stored = source_->stored(column);
-      for (int i = 0; i < stored.leaf_count; ++i) {
-        ranges.push_back(footer_.bytes_of(group_, stored.first_leaf + i));
-      }
+      std::ranges::copy(source_->ranges_of(group_, column), std::back_inserter(ranges));
     }
     file()->prefetch(std::move(ranges));
   }
