@@ -244,7 +244,15 @@ MaybeDefinition define_extract(const Call& call, bool as_text) {
   if (!literal) return definition;
   const std::optional<Path> path = parse_path(*literal);
   if (!path) throw SqlError(ErrorCode::kInvalidArgument, "malformed JSON path '{}'", *literal);
-  if (is_single(path)) return definition;
+  if (is_single(path)) {
+    definition.body = [reach = Reach(*type, as_text), path = *path](VectorCall& c) {
+      return reach.each(c, [&](uint32_t /*row*/, std::string_view value) {
+        std::span<const Step> steps = path;
+        return reach.follow(value, steps);
+      });
+    };
+    return definition;
+  }
   definition.result = Type::list(definition.result);
   definition.body = [reach = Reach(*type, as_text), path](VectorCall& c) {
     TextColumn matches;

@@ -8,60 +8,25 @@
 #include <charconv>
 #include <utility>
 
-#include "kernel/prelude.h"
+#include "functions/text_block.h"
 
 namespace swathe {
 namespace {
 
 bool is_json_space(char c) { return c <= ' ' && (c == ' ' || c == '\n' || c == '\r' || c == '\t'); }
 
-/// Text is looked at this many bytes at a time.
-constexpr size_t kBlock = 16;
-using Block = uint8_t __attribute__((ext_vector_type(kBlock)));
+constexpr auto is_special = [](TextBlock c) { return (c == '"') | (c == '\\') | (c < ' '); };
+constexpr auto is_not_digit = [](TextBlock c) { return (c < '0') | (c > '9'); };
 
-/// A bit for each byte of the block at `at` that passes a test. `at` is within the text.
-template <class Test>
-SWATHE_KERNEL uint32_t find_in_block(std::string_view text, size_t at, Test test) {
-  using Bits = bool __attribute__((ext_vector_type(kBlock)));
-  const auto bits_of = [&](Block block) -> uint32_t {
-    return __builtin_bit_cast(uint16_t, __builtin_convertvector(test(block), Bits));
-  };
-  if (text.size() >= kBlock) {
-    const size_t start = std::min(at, text.size() - kBlock);
-    return bits_of(load_unaligned<Block>(text.data() + start)) >> (at - start);
-  }
-  // Two loads that overlap are far quicker than a copy into a block.
-  using Halves = uint64_t __attribute__((ext_vector_type(2)));
-  Halves halves = 0;
-  if (text.size() >= 8) {
-    halves = {load_unaligned<uint64_t>(text.data()), load_unaligned<uint64_t>(&text.back() - 7)};
-    const uint32_t bits = bits_of(__builtin_bit_cast(Block, halves));
-    return ((bits & 0xff) | bits >> 8 << (text.size() - 8)) >> at;
-  }
-  for (size_t i = 0; i < text.size(); ++i) halves[0] |= uint64_t{uint8_t(text[i])} << 8 * i;
-  return (bits_of(__builtin_bit_cast(Block, halves)) & ((1U << text.size()) - 1)) >> at;
-}
-
-/// The place of the first byte from `at` on that passes a test, or the end.
-template <class Test>
-SWATHE_KERNEL size_t find_first(std::string_view text, size_t at, Test test) {
-  for (; at < text.size(); at += kBlock) {
-    if (const uint32_t hits = find_in_block(text, at, test)) return at + std::countr_zero(hits);
-  }
-  return text.size();
-}
-
-/// The place of the first quote, backslash or control character from `at` on, or the end.
-SWATHE_KERNEL size_t find_special(std::string_view text, size_t at) {
-  return find_first(text, at, [](Block c) { return (c == '"') | (c == '\\') | (c < ' '); });
-}
+/// Finds the quotes, backslashes and control characters.
+using Specials = ByteFinder<decltype(is_special)>;
 
 // The functions below take the whole text and a place in it, since near the end of a text a block
 // is read from further back.
 
 /// The place after the string that starts at `at`.
-SWATHE_KERNEL size_t string_end(std::string_view text, size_t at) {
-  for (++at; (at = find_special(text, at)) < text.size(); at += 2) {
+SWATHE_KERNEL size_t string_end(std::string_view text, size_t at, Specials& specials) {
+  for (++at; (at = specials.find(at)) < text.size(); at += 2) {
     if (text[at] == '"') return at + 1;
   }
   return text.size();
@@ -69,20 +34,20 @@ SWATHE_KERNEL size_t string_end(std::string_view text, size_t at) {
 
 [[gnu::noinline]] size_t container_end(std::string_view text, size_t begin) {
   // Brackets and braces differ in one bit.
-  const auto is_mark = [](Block c) {
+  const auto is_mark = [](TextBlock c) {
     return (c == '"') | (c == '\\') | ((c | ' ') == '{') | ((c | ' ') == '}');
   };
-  const auto is_bracket = [](Block c) { return ((c | ' ') == '{') | ((c | ' ') == '}'); };
+  const auto is_bracket = [](TextBlock c) { return ((c | ' ') == '{') | ((c | ' ') == '}'); };
   constexpr size_t kBytesPerCheck = 1 << 20;
   size_t depth = 0, escaped = SIZE_MAX;
   bool quoted = false;
-  for (size_t block = begin; block < text.size(); block += kBlock) {
-    if ((block - begin) % kBytesPerCheck == kBytesPerCheck - kBlock) check_cancellation();
-    if (escaped != block && !find_in_block(text, block, [](Block c) { return c == '\\'; })) {
+  for (size_t block = begin; block < text.size(); block += kTextBlock) {
+    if ((block - begin) % kBytesPerCheck == kBytesPerCheck - kTextBlock) check_cancellation();
+    if (escaped != block && !find_in_block(text, block, [](TextBlock c) { return c == '\\'; })) {
       // Without escapes, a byte is within a string if the quotes up to it are odd in number.
-      uint32_t within = find_in_block(text, block, [](Block c) { return c == '"'; }) ^ quoted;
-      for (size_t shift = 1; shift < kBlock; shift *= 2) within ^= within << shift;
-      quoted = within >> (kBlock - 1) & 1;
+      uint32_t within = find_in_block(text, block, [](TextBlock c) { return c == '"'; }) ^ quoted;
+      for (size_t shift = 1; shift < kTextBlock; shift *= 2) within ^= within << shift;
+      quoted = within >> (kTextBlock - 1) & 1;
       for (uint32_t hits = find_in_block(text, block, is_bracket) & ~within; hits != 0;
            hits &= hits - 1) {
         const size_t at = block + std::countr_zero(hits);
@@ -105,27 +70,29 @@ SWATHE_KERNEL size_t string_end(std::string_view text, size_t at) {
 }
 
 /// The place after the value that starts at `at`, which is within the text.
-SWATHE_KERNEL size_t value_end(std::string_view text, size_t at) {
-  if (text[at] == '"') return string_end(text, at);
+SWATHE_KERNEL size_t value_end(std::string_view text, size_t at, Specials& specials) {
+  if (text[at] == '"') return string_end(text, at, specials);
   if ((text[at] | ' ') == '{') return container_end(text, at);
   return find_first(text, at + 1,
-                    [](Block c) { return (c == ',') | ((c | ' ') == '}') | (c <= ' '); });
+                    [](TextBlock c) { return (c == ',') | ((c | ' ') == '}') | (c <= ' '); });
 }
 
 /// The next key or value of a container from `at` on, which moves past it. Empty at the end.
-SWATHE_KERNEL std::string_view take_item(std::string_view text, size_t& at) {
+SWATHE_KERNEL std::string_view take_item(std::string_view text, size_t& at, Specials& specials) {
   const auto is_between = [](char c) { return c == ',' || c == ':' || is_json_space(c); };
   while (at < text.size() && is_between(text[at])) ++at;
   if (at >= text.size() || (text[at] | ' ') == '}') return {};
-  const size_t begin = std::exchange(at, value_end(text, at));
+  const size_t begin = std::exchange(at, value_end(text, at, specials));
   return {text.data() + begin, at - begin};
 }
 
 /// False if from `from` on the text has no backslash, and no string that starts like a quoted key
 /// and is as long.
 SWATHE_KERNEL bool may_hold(std::string_view text, size_t from, std::string_view key) {
-  const auto is_start = [first = uint8_t(key[1])](Block c) { return (c == first) | (c == '\\'); };
-  for (size_t block = from; block < text.size(); block += kBlock) {
+  const auto is_start = [first = uint8_t(key[1])](TextBlock c) {
+    return (c == first) | (c == '\\');
+  };
+  for (size_t block = from; block < text.size(); block += kTextBlock) {
     for (uint32_t hits = find_in_block(text, block, is_start); hits != 0; hits &= hits - 1) {
       const size_t at = block + std::countr_zero(hits), end = at + key.size() - 2;
       if (text[at] == '\\' || (end < text.size() && text[at - 1] == '"' && text[end] == '"'))
@@ -177,7 +144,8 @@ size_t escape_end(std::string_view text, size_t at) {
 /// All of it is inlined into one loop, so that its members stay in registers.
 class Validator {
  public:
-  explicit Validator(std::string_view text) : text_(text) {}
+  SWATHE_KERNEL explicit Validator(std::string_view text)
+      : text_(text), specials_(text), not_digits_(text) {}
 
   SWATHE_KERNEL bool is_valid() {
     constexpr int kDeepest = 1000;
@@ -215,7 +183,7 @@ class Validator {
 
   /// After its first quote.
   SWATHE_KERNEL bool take_string() {
-    while (at_ = find_special(text_, at_), !take('"')) {
+    while (at_ = specials_.find(at_), !take('"')) {
       if (!take('\\')) return false;
       at_ = escape_end(text_, at_);
       if (at_ == 0) return false;
@@ -237,7 +205,7 @@ class Validator {
   /// Returns how many there were.
   SWATHE_KERNEL size_t take_digits() {
     const size_t begin = at_;
-    at_ = find_first(text_, at_, [](Block c) { return (c < '0') | (c > '9'); });
+    at_ = not_digits_.find(at_);
     return at_ - begin;
   }
 
@@ -258,6 +226,8 @@ class Validator {
 
   std::string_view text_;
   size_t at_ = 0;
+  Specials specials_;
+  ByteFinder<decltype(is_not_digit)> not_digits_;
 };
 
 }  // namespace
@@ -285,7 +255,7 @@ JsonKind json_kind(std::string_view value) {
 std::string_view json_string(std::string_view value, std::string& buffer) {
   if (value.size() < 2) return {};
   std::string_view rest = value.substr(1, value.size() - 2);
-  if (find_first(value, 1, [](Block c) { return c == '\\'; }) == value.size()) return rest;
+  if (find_first(value, 1, [](TextBlock c) { return c == '\\'; }) == value.size()) return rest;
   buffer.clear();
   Pace pace;
   for (size_t at; (at = rest.find('\\')) != rest.npos && at + 1 < rest.size(); pace.add()) {
@@ -307,8 +277,9 @@ std::string_view json_string(std::string_view value, std::string& buffer) {
 
 bool JsonItems::next() {
   size_t at = at_;
-  if (is_object_) key_ = take_item(text_, at);
-  value_ = take_item(text_, at);
+  Specials specials(text_, at);
+  if (is_object_) key_ = take_item(text_, at, specials);
+  value_ = take_item(text_, at, specials);
   at_ = at;
   pace_.add(4 + value_.size() / 4);
   return !value_.empty();
@@ -331,8 +302,10 @@ std::string_view json_member(std::string_view object, std::string_view key, bool
   if (json_kind(object) != JsonKind::kObject) return {};
   std::string_view found;
   Pace pace;
+  Specials specials(object);
   for (size_t at = 1;;) {
-    const std::string_view stored = take_item(object, at), value = take_item(object, at);
+    const std::string_view stored = take_item(object, at, specials),
+                           value = take_item(object, at, specials);
     if (value.empty()) break;
     pace.add(4 + value.size() / 4);
     if (!is_key(stored, key)) continue;
