@@ -4,33 +4,70 @@
 
 #include "base/simd.h"
 
-namespace swathe {
-namespace {
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "functions/packed_text.cc"
+#include <hwy/foreach_target.h>
+#include <hwy/highway.h>
 
-constexpr size_t kStride = 32;
+HWY_BEFORE_NAMESPACE();
+namespace swathe::HWY_NAMESPACE {
+namespace hn = hwy::HWY_NAMESPACE;
 
-/// Moves of a fixed size at offsets that stop at the string's end need no branch for its size. An
-/// inline string has 12 bytes to read, whatever that is. Returns the end of the copy, and may write
-/// 8 bytes past it.
-SWATHE_KERNEL char* copy_ahead(const String& string, char* to) {
-  const size_t size = string.size();
-  const uintptr_t in_place = -uintptr_t{string.is_inline()};
-  const auto* from = reinterpret_cast<const char*>(
-      ((reinterpret_cast<uintptr_t>(&string) + 4) & in_place) | (string.tail() & ~in_place));
-  const auto move = [=]<size_t kWidth>(size_t at, size_t last) {
+/// Moves of a fixed width at offsets that stop at `last` need no branch for the text's size.
+template <size_t kWidth>
+HWY_INLINE void move_four(const char* from, size_t last, char* to) {
+  for (size_t at = 0; at < 4 * kWidth; at += kWidth)
     std::memcpy(to + std::min(at, last), from + std::min(at, last), kWidth);
-  };
-  if (size <= kStride) {
-    const size_t last = std::max<size_t>(size, 8) - 8;
-    for (size_t at = 0; at < kStride; at += 8) move.operator()<8>(at, last);
-  } else if (size <= 4 * kStride) {
-    for (size_t at = 0; at < 4 * kStride; at += kStride)
-      move.operator()<kStride>(at, size - kStride);
+}
+
+/// Returns the end of the copy, and may write up to PackedText::kZeros bytes past it.
+HWY_INLINE char* copy_ahead(const String& string, char* to) {
+  const size_t size = string.size();
+  const char* const from = __builtin_unpredictable(string.is_inline())
+                               ? reinterpret_cast<const char*>(&string) + 4
+                               : reinterpret_cast<const char*>(string.tail());
+  const hn::CappedTag<uint8_t, 64> lanes;
+  const size_t width = hn::Lanes(lanes);
+  if (!HWY_MEM_OPS_MIGHT_FAULT && size <= 2 * width) {
+    const auto move = [&](size_t at) HWY_ATTR {
+      const auto* bytes = reinterpret_cast<const uint8_t*>(from + at);
+      hn::StoreU(hn::MaskedLoad(hn::FirstN(lanes, size - at), lanes, bytes), lanes,
+                 reinterpret_cast<uint8_t*>(to + at));
+    };
+    move(0);
+    if (size > width) move(width);
+  } else if (size <= 32) {
+    move_four<8>(from, std::max<size_t>(size, 8) - 8, to);  // An inline string has 12 to read.
+  } else if (size <= 128) {
+    move_four<32>(from, size - 32, to);
   } else {
     std::memcpy(to, from, size);
   }
   return to + size;
 }
+
+void copy_rows(std::span<const TextInput> parts, size_t rows, char* bytes, uint32_t* starts) {
+  const TextInput first = parts[0];
+  char* next = bytes;
+  for (size_t row = 0; row < rows; ++row) {
+    starts[row] = next - bytes;
+    next = copy_ahead(first[row], next);
+    for (const TextInput part : parts.subspan(1)) next = copy_ahead(part[row], next);
+    *next++ = 0;
+  }
+}
+
+}  // namespace swathe::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace swathe {
+
+HWY_EXPORT(copy_rows);
+
+namespace {
+
+constexpr size_t kStride = 32;
 
 /// Returns the end of the copy. It may read and write kStride bytes more.
 SWATHE_KERNEL char* copy_padded(const char* from, size_t size, char* to) {
@@ -63,24 +100,8 @@ std::optional<PackedText> PackedText::pack(std::span<const TextInput> parts, siz
   if (size > rows * longest_mean || size + rows > kLargestSize) return std::nullopt;
   check_cancellation_if_long(size / 128);
   PackedText packed(rows, size + rows);
-  const auto copy_rows = [rows, bytes = packed.data(), starts = packed.starts_.data()](auto copy) {
-    vectorized([=] {
-      char* next = bytes;
-      for (size_t row = 0; row < rows; ++row) {
-        starts[row] = next - bytes;
-        next = copy(row, next);
-        *next++ = 0;
-      }
-    });
-  };
-  if (parts.size() == 1) {
-    copy_rows([only = parts[0]](size_t row, char* to) { return copy_ahead(only[row], to); });
-  } else {
-    copy_rows([parts](size_t row, char* to) {
-      for (const TextInput part : parts) to = copy_ahead(part[row], to);
-      return to;
-    });
-  }
+  simd_level();  // Applies any cap before Highway chooses.
+  HWY_DYNAMIC_DISPATCH(copy_rows)(parts, rows, packed.data(), packed.starts_.data());
   packed.add_zeros();
   return packed;
 }
@@ -90,6 +111,14 @@ void PackedText::unpack(String* __restrict strings) const {
   const uint32_t* const starts = starts_.data();
   for (size_t row = 0, rows = row_count(); row < rows; ++row)
     strings[row] = padded_string(bytes + starts[row], starts[row + 1] - 1 - starts[row]);
+}
+
+bool PackedText::holds_zeros() const {
+  return row_count() != vectorized([text = bytes()] {
+           uint32_t zeros = 0;
+           for (size_t i = 0; i < text.size; ++i) zeros += text.data[i] == 0;
+           return zeros;
+         });
 }
 
 bool PackedText::can_find(Bytes needle) {
@@ -124,3 +153,4 @@ std::optional<PackedText> PackedText::replace(Bytes from, Bytes to) const {
 }
 
 }  // namespace swathe
+#endif

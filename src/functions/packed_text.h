@@ -49,6 +49,9 @@ class PackedText {
   /// Writes every row. They point into this text.
   void unpack(String* strings) const;
 
+  /// Whether a zero byte is within some row.
+  bool holds_zeros() const;
+
   /// Whether find() takes this needle.
   static bool can_find(Bytes needle);
   ByteMarks find(Bytes needle) const { return ByteMarks::of_occurrences(bytes(), needle); }

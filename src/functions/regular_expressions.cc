@@ -100,15 +100,24 @@ int64_t at_least(int64_t least, const Row& row, size_t i, std::string_view name)
   return given ? row.get<int64_t>(i) : least;
 }
 
+/// What is worked out once for a batch whose pattern and options are constants.
+struct Prepared {
+  Regex* regex;
+  Array<uint8_t> sifted;  ///< May be empty.
+};
+
 /// Steps through the matches that do not overlap.
 class Matches {
  public:
   /// `start` counts characters from 1.
-  Matches(Regex& regex, std::string_view text, int64_t start = 1) : regex_(regex), text_(text) {
-    if (start == 1) return;
-    const bool beyond = start - 1 > count_characters(bytes_of(text));
-    from_ = skip_characters(bytes_of(text), start - 1) + beyond;
+  Matches(const Row& row, RegexReader reader, int64_t start = 1)
+      : Matches(row, static_cast<const Prepared*>(row.prepared()), reader) {
+    if (start == 1 || from_ > 0) return;
+    const bool beyond = start - 1 > count_characters(bytes_of(text_));
+    from_ = skip_characters(bytes_of(text_), start - 1) + beyond;
   }
+
+  const Regex& regex() const { return regex_; }
 
   bool next() {
     if (from_ > text_.size() || !regex_.find(text_, from_)) return false;
@@ -132,6 +141,12 @@ class Matches {
   }
 
  private:
+  Matches(const Row& row, const Prepared* prepared, RegexReader reader)
+      : regex_(prepared ? *prepared->regex : reader(row)), text_(row.text(0)) {
+    if (prepared && !prepared->sifted.empty() && prepared->sifted[row.index()] == kHasNoMatch)
+      from_ = UINT32_MAX;
+  }
+
   Regex& regex_;
   std::string_view text_;
   uint32_t from_ = 0;
@@ -148,7 +163,7 @@ void test(const Row& row, RowResult& out) {
 
 template <RegexReader kRegex>
 void first_group(const Row& row, RowResult& out) {
-  Matches matches(kRegex(row), row.text(0));
+  Matches matches(row, kRegex);
   add_or_null(matches.next() ? matches.group_or_match(1) : std::nullopt, out);
 }
 
@@ -167,16 +182,21 @@ void append_replacement(std::string_view replacement, const Matches& matches, Te
 
 void replace(const Row& row, RowResult& out) {
   const int64_t start = at_least(1, row, 3, "the start"), given = at_least(0, row, 4, "n");
-  Regex& regex = any_regex<3>(row);
+  Matches matches(row, any_regex<3>, start);
+  const Regex& regex = matches.regex();
   const int64_t n = flags_index(row, 3) > 4 ? given : !regex.is_global();
   const std::string_view text = row.text(0);
-  Matches matches(regex, text, start);
   if (!matches.skip_to(std::max<int64_t>(n, 1))) return out.add_part(text);
+  const std::string_view replacement = row.text(2);
+  // The usual way to extract a group needs no copy.
+  if (n != 0 && regex.end() - regex.begin() == text.size() && replacement.size() == 2 &&
+      replacement[0] == '\\' && replacement[1] >= '1' && replacement[1] <= '9')
+    return out.add_part(matches.group(replacement[1] - '0').value_or(""));
   TextBuffer& result = out.scratch();
   size_t copied = 0;
   do {
     result += text.substr(copied, regex.begin() - copied);
-    append_replacement(row.text(2), matches, result);
+    append_replacement(replacement, matches, result);
     copied = regex.end();
   } while (n == 0 && matches.next());
   out.add_copy(result += text.substr(copied));
@@ -184,7 +204,7 @@ void replace(const Row& row, RowResult& out) {
 
 void count_matches(const Row& row, RowResult& out) {
   const int64_t start = at_least(1, row, 2, "the start");
-  Matches matches(single_regex(row), row.text(0), start);
+  Matches matches(row, single_regex, start);
   int64_t count = 0;
   while (matches.next()) ++count;
   out.add_integer(count);
@@ -194,7 +214,7 @@ void count_matches(const Row& row, RowResult& out) {
 std::optional<std::string_view> nth_group(const Row& row, size_t group_index) {
   const int64_t start = at_least(1, row, 2, "the start"), n = at_least(1, row, 3, "n"),
                 group = at_least(0, row, group_index, "the group");
-  Matches matches(single_regex(row), row.text(0), start);
+  Matches matches(row, single_regex, start);
   return matches.skip_to(n) ? matches.group_or_match(group) : std::nullopt;
 }
 
@@ -211,41 +231,39 @@ void nth_position(const Row& row, RowResult& out) {
 
 void extract(const Row& row, RowResult& out) {
   const int64_t group = at_least(0, row, 2, "the group");
-  Matches matches(single_regex(row), row.text(0));
+  Matches matches(row, single_regex);
   out.add_part(matches.next() ? matches.group(group).value_or("") : "");
 }
 
 void extract_all(const Row& row, RowResult& out) {
   const int64_t group = at_least(0, row, 2, "the group");
-  for (Matches matches(single_regex(row), row.text(0)); matches.next();)
-    add_or_null(matches.group(group), out);
+  for (Matches matches(row, single_regex); matches.next();) add_or_null(matches.group(group), out);
 }
 
-void add_groups(const Regex& regex, const Matches& matches, RowResult& out) {
-  for (uint32_t group = 1; group <= std::max(regex.group_count(), 1U); ++group)
+void add_groups(const Matches& matches, RowResult& out) {
+  for (uint32_t group = 1; group <= std::max(matches.regex().group_count(), 1U); ++group)
     add_or_null(matches.group_or_match(group), out);
 }
 
 void list_groups(const Row& row, RowResult& out) {
-  Regex& regex = single_regex(row);
-  Matches matches(regex, row.text(0));
-  matches.next() ? add_groups(regex, matches, out) : out.set_null();
+  Matches matches(row, single_regex);
+  matches.next() ? add_groups(matches, out) : out.set_null();
 }
 
 void list_all_groups(const Row& row, RowResult& out) {
-  Regex& regex = any_regex(row);
-  for (Matches matches(regex, row.text(0)); matches.next();) {
-    add_groups(regex, matches, out);
+  for (Matches matches(row, any_regex); matches.next();) {
+    add_groups(matches, out);
     out.end_inner_list();
-    if (!regex.is_global()) break;
+    if (!matches.regex().is_global()) break;
   }
 }
 
 void split(const Row& row, RowResult& out) {
-  Regex& regex = single_regex(row);
+  Matches matches(row, single_regex);
+  const Regex& regex = matches.regex();
   const std::string_view text = row.text(0);
   size_t begin = 0;
-  for (Matches matches(regex, text); matches.next();) {
+  while (matches.next()) {
     // An empty match at either end of the text, or just after another match, splits nothing.
     if (regex.begin() == text.size() || regex.end() == begin) continue;
     out.add_part(text.substr(begin, regex.begin() - begin));
@@ -273,40 +291,65 @@ class RegexFunction : public RowFunction {
     return !faults.empty() || !regex_for(sample).is_linear();
   }
 
+  Vector apply(std::span<const Vector> arguments, uint32_t size,
+               std::vector<RowFault>& faults) const override {
+    Regex* const regex = size > 1 ? constant_regex(arguments) : nullptr;
+    if (!regex) return RowFunction::apply(arguments, size, faults);
+    const Vector text = flatten(arguments[0]);
+    const Prepared prepared{regex, sift_if_useful(*regex, {text.data<String>(), size})};
+    return apply_prepared(arguments, size, faults, &prepared);
+  }
+
  protected:
+  /// Null unless all but the text are constants, and valid.
+  Regex* constant_regex(std::span<const Vector> arguments) const {
+    const auto is_known = [](const Vector& x) { return x.is_constant() && !x.is_null(0); };
+    try {
+      return std::ranges::all_of(arguments.subspan(1), is_known) ? &regex_for(arguments) : nullptr;
+    } catch (const RowError&) {
+      return nullptr;  // Going row by row finds which of them fault.
+    }
+  }
+
+ private:
   Regex& regex_for(std::span<const Vector> constants) const {
     return reader_(Row(constants, signature().parameters, 0));
   }
 
- private:
+  /// Rows with a match are searched anyway, so the first ones tell whether enough have none.
+  static Array<uint8_t> sift_if_useful(Regex& regex, std::span<const String> strings) {
+    const Array<uint8_t> sample = regex.sift(strings.first(std::min<size_t>(strings.size(), 64)));
+    if (sample.size() == strings.size()) return sample;
+    const bool useful = 3 * std::ranges::count(sample, kHasNoMatch) > std::ssize(sample);
+    return useful ? regex.sift(strings) : Array<uint8_t>();
+  }
+
   RegexReader reader_;
 };
 
-/// With a constant pattern, first sifts the text by the pattern's outline.
+/// With a constant pattern, searches only the rows that sifting leaves open.
 class RegexTest final : public RegexFunction {
  public:
   using RegexFunction::RegexFunction;
 
   Vector apply(std::span<const Vector> arguments, uint32_t size,
                std::vector<RowFault>& faults) const override {
-    const auto is_known = [](const Vector& x) { return x.is_constant() && !x.is_null(0); };
     try {
-      if (size > 1 && std::ranges::all_of(arguments.subspan(1), is_known))
-        return test_all(regex_for(arguments), flatten(arguments[0]));
+      if (Regex* const regex = size > 1 ? constant_regex(arguments) : nullptr)
+        return test_all(*regex, flatten(arguments[0]));
     } catch (const RowError&) {
       // Going row by row finds which of them fault.
     }
-    return RegexFunction::apply(arguments, size, faults);
+    return RowFunction::apply(arguments, size, faults);
   }
 
  private:
   static Vector test_all(Regex& regex, const Vector& text) {
     const std::span<const String> strings(text.data<String>(), text.size());
-    const Array<uint8_t> matches(strings.size(), 1);
-    if (regex.outline()) regex.outline()->match(strings, matches.data());
-    if (!regex.outline_decides()) {
-      for (uint32_t i = 0; i < strings.size(); ++i)
-        matches[i] = matches[i] && !text.is_null(i) && regex.matches(view_of(strings[i]));
+    const Array<uint8_t> matches = regex.sift(strings);
+    for (uint32_t i = 0; i < strings.size(); ++i) {
+      if (matches[i] == kMayHaveMatch)
+        matches[i] = !text.is_null(i) && regex.matches(view_of(strings[i]));
     }
     Vector result = Vector::booleans(matches);
     result.set_validity(text.validity_memory());
@@ -326,7 +369,7 @@ void add_regular_expressions(Registry& registry) {
   const Type text = TypeId::kText, number = TypeId::kBigInt, list = Type::list(text);
   const auto add = [&](const FunctionInfo& info, const std::vector<Type>& parameters,
                        size_t required, const Type& result, const RowCode& code,
-                       RegexReader reader = any_regex) {
+                       RegexReader reader = single_regex) {
     add_row_function<RegexFunction>(registry, info, parameters, required, result, code, reader);
   };
   constexpr RowCode::Nulls kOrNull = RowCode::kMayGiveNull;
@@ -347,7 +390,7 @@ void add_regular_expressions(Registry& registry) {
   add(kExtract, {text, text, number, text}, 2, text, {extract});
   add(kExtractAll, {text, text, number, text}, 2, list, {extract_all});
   add(kGroups, {text, text, text}, 2, list, {list_groups, kOrNull});
-  add(kAllGroups, {text, text, text}, 2, Type::list(list), {list_all_groups});
+  add(kAllGroups, {text, text, text}, 2, Type::list(list), {list_all_groups}, any_regex);
   add(kSplit, {text, text, text}, 2, list, {split});
   registry.add_alias("string_split_regex", kSplit.name);
   registry.add_alias("str_split_regex", kSplit.name);

@@ -114,7 +114,8 @@ RowFunction::RowFunction(const FunctionInfo& info, std::vector<Type> parameters,
       code_(std::move(code)) {}
 
 Vector RowFunction::run(std::span<const Vector> arguments, uint32_t size,
-                        std::vector<RowFault>& faults, RowError& last_error) const {
+                        std::vector<RowFault>& faults, RowError& last_error,
+                        const void* prepared) const {
   const std::vector<Type>& types = signature().parameters;
   std::vector<Vector> columns;
   std::vector<const Vector*> nullable;
@@ -131,7 +132,7 @@ Vector RowFunction::run(std::span<const Vector> arguments, uint32_t size,
       if (std::ranges::any_of(nullable, [i](const Vector* x) { return x->is_null(i); })) {
         result.set_null();
       } else {
-        code_.run(Row(columns, types, i), result);
+        code_.run(Row(columns, types, i, prepared), result);
       }
     } catch (RowError& error) {
       last_error = std::move(error);
@@ -145,8 +146,13 @@ Vector RowFunction::run(std::span<const Vector> arguments, uint32_t size,
 
 Vector RowFunction::apply(std::span<const Vector> arguments, uint32_t size,
                           std::vector<RowFault>& faults) const {
+  return apply_prepared(arguments, size, faults, nullptr);
+}
+
+Vector RowFunction::apply_prepared(std::span<const Vector> arguments, uint32_t size,
+                                   std::vector<RowFault>& faults, const void* prepared) const {
   RowError unread;
-  return run(arguments, size, faults, unread);
+  return run(arguments, size, faults, unread, prepared);
 }
 
 Fault RowFunction::apply_row(std::span<const Value> arguments, Value& result) const {

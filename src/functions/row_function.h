@@ -21,8 +21,13 @@ void check_text_size(size_t size);
 /// The arguments of one row.
 class Row {
  public:
-  Row(std::span<const Vector> columns, std::span<const Type> types, uint32_t index)
-      : columns_(columns), types_(types), index_(index) {}
+  Row(std::span<const Vector> columns, std::span<const Type> types, uint32_t index,
+      const void* prepared = nullptr)
+      : columns_(columns), types_(types), index_(index), prepared_(prepared) {}
+
+  uint32_t index() const { return index_; }
+  /// What the function passed to RowFunction::apply_prepared(), or null.
+  const void* prepared() const { return prepared_; }
 
   size_t size() const { return columns_.size(); }
   const Type& type(size_t i) const { return types_[i]; }
@@ -46,6 +51,7 @@ class Row {
   std::span<const Vector> columns_;
   std::span<const Type> types_;
   uint32_t index_;
+  const void* prepared_;
 };
 
 /// Gathers results. A row adds one value, or any number if its result is a list.
@@ -133,9 +139,14 @@ class RowFunction : public ScalarFunction {
   /// What is wrong with arguments that faulted.
   RowError explain(std::span<const Value> arguments) const;
 
+ protected:
+  /// The same as apply(), with something that was worked out once for all the rows.
+  Vector apply_prepared(std::span<const Vector> arguments, uint32_t size,
+                        std::vector<RowFault>& faults, const void* prepared) const;
+
  private:
   Vector run(std::span<const Vector> arguments, uint32_t size, std::vector<RowFault>& faults,
-             RowError& last_error) const;
+             RowError& last_error, const void* prepared = nullptr) const;
 
   RowCode code_;
 };

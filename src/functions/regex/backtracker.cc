@@ -56,10 +56,9 @@ Backtracker::Verdict Backtracker::search(std::string_view text, uint32_t from, M
   const RegexProgram::Start& later = program_.later_start;
   bool matched = false;
   for (uint32_t start = from; budget_ >= 0; ++start) {
-    if (start > 0) {
-      if (!program_.starts_later) break;
-      while (!later.anywhere && start < text.size() && !later.before_byte[byte(start)]) ++start;
-      if (start > text.size()) break;
+    if (start > 0 || !program_.needs_start) {
+      if (!program_.starts_later || start > text.size()) break;
+      if (!later.anywhere) start = program_.later_bytes.find(text, start);
       if (!may_start(later, start, window)) continue;
     }
     if ((matched = match_at(start, window))) break;
@@ -315,7 +314,7 @@ inline uint32_t Backtracker::size_if_in(const Set& set, uint32_t position) const
 inline uint32_t Backtracker::end_of_run(const Set& set, uint32_t position) const {
   if (set.is_everything) return text_.size();
   for (uint32_t size = 1; size > 0; position += size) {
-    while (position < text_.size() && set.by_byte[byte(position)] == Set::kYes) ++position;
+    position = set.stops.find(text_, position);
     size = size_if_in(set, position);
   }
   return position;

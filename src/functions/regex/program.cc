@@ -62,6 +62,9 @@ Set make_set(const CharSet& characters) {
   Set set{.characters = &characters, .is_everything = characters.is_everything()};
   set.by_byte.fill(all_wide ? Set::kYes : none_wide ? Set::kNo : Set::kLookUp);
   for (int32_t c = 0; c < 0x80; ++c) set.by_byte[c] = characters.contains(c) ? Set::kYes : Set::kNo;
+  std::array<bool, 256> stops{};
+  for (size_t byte = 0; byte < 256; ++byte) stops[byte] = set.by_byte[byte] != Set::kYes;
+  set.stops = ByteRanges(stops);
   return set;
 }
 
@@ -271,6 +274,10 @@ RegexProgram::RegexProgram(const RegexTree& tree)
   if (first.kind == Step::kRun && first.max == RegexNode::kUnbounded && !has_back_references)
     leading_run = &sets[first.set];
   later_start = start_of(*this, 0, true);
+  needs_start = std::ranges::any_of(steps, [](const Step& step) {
+    return step.kind == Step::kAnchor && step.node->anchor == RegexNode::kTextStart;
+  });
+  later_bytes = ByteRanges(later_start.before_byte);
   starts_later = later_start.anywhere || later_start.at_text_end ||
                  std::ranges::count(later_start.before_byte, true) > 0;
 }

@@ -3,6 +3,7 @@
 
 #include <array>
 
+#include "functions/regex/byte_ranges.h"
 #include "functions/regex/syntax.h"
 
 namespace swathe {
@@ -15,6 +16,8 @@ struct RegexProgram {
     std::array<Answer, 256> by_byte;
     const CharSet* characters;
     bool is_everything;
+    /// The bytes whose answer is not kYes.
+    ByteRanges stops;
   };
 
   /// At least the places at which the steps from some step on can match.
@@ -62,7 +65,10 @@ struct RegexProgram {
   std::vector<Start> starts;
   /// Of a match that does not begin at the start of the text.
   Start later_start;
+  ByteRanges later_bytes;  ///< The same as its `before_byte`.
   bool starts_later;
+  /// Whether there is an anchor for the start of the text. If not, `later_start` holds there too.
+  bool needs_start;
   /// The set of an endless run that every match starts with. If there is no match at one place,
   /// there is none further on in that run either.
   const Set* leading_run = nullptr;

@@ -4,6 +4,7 @@
 #include <re2/re2.h>
 
 #include "functions/row_function.h"
+#include "vector/mask.h"
 
 namespace swathe {
 namespace {
@@ -132,6 +133,20 @@ const re2::RE2* Regex::automaton() {
     if (!compiled->ok()) compiled = nullptr;
   }
   return automaton_.emplace(std::move(compiled)).get();
+}
+
+Array<uint8_t> Regex::sift(std::span<const String> strings) {
+  constexpr size_t kRowsBeforeSieve = 256;
+  const Array<uint8_t> verdicts(strings.size(), 1);
+  if (outline_) outline_->match(strings, verdicts.data());
+  if (outline_decides_) return verdicts;
+  const size_t open = count_set(verdicts);
+  for (uint8_t& verdict : verdicts) verdict *= kMayHaveMatch;
+  if (4 * open < strings.size()) return verdicts;
+  rows_sifted_ += strings.size();
+  if (!sieve_ && rows_sifted_ >= kRowsBeforeSieve) sieve_ = RegexSieve::of(program_);
+  if (sieve_ && *sieve_) (*sieve_)->sift(strings, verdicts.data());
+  return verdicts;
 }
 
 bool Regex::find(std::string_view text, uint32_t from) {

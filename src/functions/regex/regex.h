@@ -11,6 +11,7 @@
 
 #include "functions/like_pattern.h"
 #include "functions/regex/backtracker.h"
+#include "functions/regex/sieve.h"
 
 namespace re2 {
 class RE2;
@@ -45,10 +46,8 @@ class Regex {
   uint32_t begin(uint32_t group = 0) const { return found_[2 * group]; }
   uint32_t end(uint32_t group = 0) const { return found_[2 * group + 1]; }
 
-  /// A LIKE pattern that all text with a match fits, if there is a useful one.
-  const std::optional<LikePattern>& outline() const { return outline_; }
-  /// Whether all text that fits the outline has a match.
-  bool outline_decides() const { return outline_decides_; }
+  /// A Sifted for each string, in much less time than it takes to search them.
+  Array<uint8_t> sift(std::span<const String> strings);
 
  private:
   bool search(std::string_view text, uint32_t from, MatchGoal goal);
@@ -63,8 +62,13 @@ class Regex {
   std::optional<std::unique_ptr<re2::RE2>> automaton_;
   /// After the backtracker has given up, this many searches go straight to RE2.
   int searches_to_skip_ = 0;
+  /// A LIKE pattern that all text with a match fits, if there is a useful one.
   std::optional<LikePattern> outline_;
+  /// Whether all text that fits the outline has a match.
   bool outline_decides_ = true;
+  /// Made once so many rows have been sifted that it is likely to pay.
+  std::optional<std::unique_ptr<RegexSieve>> sieve_;
+  size_t rows_sifted_ = 0;
 };
 
 }  // namespace swathe

@@ -95,6 +95,22 @@ TEST_F(TextBatches, Searches) {
   }
 }
 
+TEST_F(TextBatches, RegularExpressions) {
+  const Alphabet atoms = {"a",   "b",    "ab",     ".",      " ",      "[ab]",       "[^a]",
+                          "\\d", "\\w",  "é",      "[a-é]",  "(a|b )", "(a*|b)",     "(^a|b$)",
+                          "()",  "[^ ]", "(a?b?)", "(?=a).", "\\yb",   "[acegikmoq]"};
+  const Alphabet counts = {"", "", "", "*", "+", "?", "*?", "{2}", "{1,3}", "{2,}", "{0}", "{9}"};
+  for (int round = 0; round < 400; ++round) {
+    std::string pattern = below(3) == 0 ? "^" : "";
+    for (size_t left = below(5); left > 0; --left) pattern += pick(atoms) + pick(counts);
+    const Value regex = Value::text(pattern + (below(3) == 0 ? "$" : ""));
+    const Vector strings = column(kAlphabets[round % 5], 260);
+    for (const char* name : {"regexp_like", "regexp_full_match", "regexp_count"})
+      ASSERT_TRUE(agrees(name, strings, {regex}));
+    ASSERT_TRUE(agrees("regexp_replace", strings, {regex, Value::text("\\1")}));
+  }
+}
+
 TEST_F(TextBatches, AroundTheLimits) {
   const auto letters = [](size_t size) { return Value::text(std::string(size, 'a')); };
   for (const size_t size :
