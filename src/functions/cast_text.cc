@@ -6,10 +6,12 @@
 #include <limits>
 
 #include "functions/coercion.h"
+#include "functions/text_batches.h"
 #include "functions/text_form.h"
 #include "kernel/binary.h"
 #include "kernel/conversion.h"
 #include "kernel/uuid.h"
+#include "vector/padded_string.h"
 
 namespace swathe {
 namespace {
@@ -38,10 +40,41 @@ struct Parse {
 
 std::string_view format_boolean(int8_t x) { return x != 0 ? "true" : "false"; }
 
-struct FormatInteger {
-  static void apply(int64_t x, String& out, TextArena& arena) {
-    const fmt::format_int digits(x);
-    out = arena.copy({digits.data(), digits.size()});
+/// Adapts a function of text_form.h that writes at most kLongest bytes into a buffer.
+template <auto kWrite, size_t kLongest, class T, class... Constants>
+struct Write {
+  static void apply(const T& x, Constants... constants, String& out, TextArena& arena) {
+    DateBuffer text;
+    out = arena.copy({text, kWrite(text, x, constants...)});
+  }
+
+  /// Writes all rows before it makes their Strings, as reading what was just stored would stall.
+  static bool apply_batch(const LoopCall& call) {
+    if (call.steps[0] == 0) return false;
+    const Array<char> text(call.size * kLongest + sizeof(DateBuffer));
+    const Array<uint8_t> sizes(call.size);
+    char* next = text.data();
+    for (size_t row = 0; row < call.size; ++row) {
+      char* const end = kWrite(next, static_cast<const T*>(call.inputs[0])[row],
+                               *static_cast<const Constants*>(call.inputs[1])...);
+      sizes[row] = end - std::exchange(next, end);
+    }
+    next = text.data();
+    auto* out = static_cast<String*>(call.output);
+    uint8_t longest = 0;
+    for (const uint8_t size : sizes) {
+      *out++ = padded_string(std::exchange(next, next + size), size);
+      longest = std::max(longest, size);
+    }
+    if (longest > String::kInlineSize) call.arena->retain(text.memory());
+    return true;
+  }
+
+  static Kernel kernel(std::vector<Int128> constants = {}) {
+    static_assert(sizeof...(Constants) <= 1);
+    return {{kBatchLoop<kLoop<Write, String(T, Constants...)>, apply_batch>},
+            nullptr,
+            std::move(constants)};
   }
 };
 
@@ -88,11 +121,11 @@ Kernel same_text_kernel() { return {.loops = {kLoop<Identity, String(String)>}, 
 }  // namespace
 
 Kernel to_text_kernel(const Type& from) {
-  if (from.is_integer()) return {{kLoop<FormatInteger, String(int64_t)>}};
+  if (from.is_integer()) return Write<write_integer, 20, int64_t>::kernel();
   const Int128 rate = ticks_per_second(from);
   switch (from.id()) {
     case TypeId::kBoolean: return Format<format_boolean, int8_t>::kernel();
-    case TypeId::kDate: return Format<format_date, int32_t>::kernel();
+    case TypeId::kDate: return Write<write_date, 17, int32_t>::kernel();
     case TypeId::kTime: return Format<format_time, int64_t, int64_t>::kernel({rate});
     case TypeId::kReal: return Format<kFormatFloating<float>, float>::kernel();
     case TypeId::kDouble: return Format<kFormatFloating<double>, double>::kernel();
@@ -101,7 +134,7 @@ Kernel to_text_kernel(const Type& from) {
     case TypeId::kUuid: return {{kLoop<UuidToText, String(Int128)>}};
     case TypeId::kBytea: return {{kLoop<FormatBytes, String(String)>}};
     case TypeId::kInterval: return Format<format_interval, Interval>::kernel();
-    default: return Format<format_decimal, Int128, int32_t>::kernel({from.scale()});
+    default: return Write<write_decimal, 41, Int128, int32_t>::kernel({from.scale()});
   }
 }
 

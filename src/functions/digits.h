@@ -1,10 +1,11 @@
-// Writes the numbers in dates and times.
+// Writes numbers into a buffer.
 #pragma once
 
 #include <algorithm>
 #include <array>
-#include <charconv>
+#include <bit>
 #include <cstdint>
+#include <cstring>
 
 namespace swathe {
 
@@ -13,6 +14,27 @@ inline constexpr auto kDigitPairs = [] {
   for (int i = 0; i < 100; ++i) pairs[i] = {char('0' + i / 10), char('0' + i % 10)};
   return pairs;
 }();
+
+/// Writes a number below 10^8 with at least `width` digits, from 1 to 8, and returns the end. It
+/// stores 8 bytes, and has no branch.
+[[gnu::always_inline]] inline char* write_few_digits(char* out, uint32_t x, int width) {
+  // Each step splits all its lanes in two with one multiplication.
+  const uint64_t fours = x / 10'000 | uint64_t{x % 10'000} << 32;
+  const uint64_t hundreds = fours * 10'486 >> 20 & 0x0000007f0000007f;
+  const uint64_t twos = hundreds | (fours - 100 * hundreds) << 16;
+  const uint64_t tens = twos * 103 >> 10 & 0x000f000f000f000f;
+  const uint64_t digits = tens | (twos - 10 * tens) << 8;
+  const int skipped = std::countr_zero(digits | uint64_t{1} << 8 * (8 - width)) / 8;
+  const uint64_t text = (digits | 0x3030303030303030) >> 8 * skipped;
+  std::memcpy(out, &text, sizeof text);
+  return out + 8 - skipped;
+}
+
+inline char* write_many_digits(char* out, uint64_t x, int width) {
+  constexpr uint64_t kEight = 100'000'000;
+  if (x < kEight && width <= 8) return write_few_digits(out, x, std::max(width, 1));
+  return write_few_digits(write_many_digits(out, x / kEight, width - 8), x % kEight, 8);
+}
 
 /// Writes `x` with zeros before it up to `width` digits, and returns the end. There must be room
 /// for 20 digits.
@@ -25,10 +47,7 @@ inline constexpr auto kDigitPairs = [] {
   } else if (width == 4 && x < 10'000) {
     write_pair(x / 100), write_pair(x % 100);
   } else {
-    for (uint64_t rest = x; --width > 0;) {
-      if ((rest /= 10) == 0) *out++ = '0';
-    }
-    out = std::to_chars(out, out + 20, x).ptr;
+    out = write_many_digits(out, x, width);
   }
   return out;
 }

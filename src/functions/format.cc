@@ -4,6 +4,7 @@
 #include <charconv>
 
 #include "functions/coercion.h"
+#include "functions/digits.h"
 #include "functions/text_form.h"
 #include "functions/zone.h"
 #include "kernel/binary.h"
@@ -39,12 +40,37 @@ std::string format_uuid(Int128 uuid) {
 
 }  // namespace
 
-std::string format_decimal(Int128 x, int scale) {
+char* write_integer(char* out, int64_t x) {
+  *out = '-';
+  return write_many_digits(out + (x < 0), x < 0 ? -uint64_t(x) : x, 1);
+}
+
+char* write_decimal(char* out, Int128 x, int scale) {
+  constexpr int kDigitsInWord = 19;
+  static constexpr auto kUnits = [] {
+    std::array<uint64_t, kDigitsInWord + 1> units{};
+    for (int i = 0; i <= kDigitsInWord; ++i) units[i] = power_of_ten(i);
+    return units;
+  }();
   const UInt128 size = x < 0 ? -UInt128(x) : UInt128(x);
-  std::string text = size >> 64 == 0 ? fmt::format_int(uint64_t(size)).str() : fmt::to_string(size);
-  if (std::ssize(text) <= scale) text.insert(0, scale + 1 - text.size(), '0');
-  if (scale > 0) text.insert(text.size() - scale, 1, '.');
-  return x < 0 ? '-' + text : text;
+  *out = '-';
+  out += x < 0;
+  if (size >> 64 == 0 && scale > 0 && scale <= kDigitsInWord) {
+    out = write_digits(out, uint64_t(size) / kUnits[scale], 1), *out++ = '.';
+    return write_digits(out, uint64_t(size) % kUnits[scale], scale);
+  }
+  if (size >> 64 == 0 && scale == 0) return write_digits(out, size, 1);
+  char* const end = fmt::format_to(out, "{:0{}}", size, scale + 1);
+  if (scale == 0) return end;
+  std::copy_backward(end - scale, end, end + 1);
+  end[-scale] = '.';
+  return end + 1;
+}
+
+std::string format_decimal(Int128 x, int scale) {
+  DateBuffer text;
+  SWATHE_CHECK(scale + 3 <= std::ssize(text));
+  return {text, write_decimal(text, x, scale)};
 }
 
 std::string format_floating(float x) { return format_any_floating(x); }

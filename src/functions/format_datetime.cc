@@ -41,11 +41,16 @@ const char* format_infinity(int64_t sign) { return sign < 0 ? "-infinity" : "inf
 
 }  // namespace
 
-std::string format_date(int32_t days) {
-  if (is_infinite_date(days)) return format_infinity(days);
+char* write_date(char* out, int32_t days) {
+  if (is_infinite_date(days))
+    return std::ranges::copy(std::string_view(format_infinity(days)), out).out;
   const CivilDate date = civil_from_days(days);
+  return write_era(write_day(out, date), date);
+}
+
+std::string format_date(int32_t days) {
   DateBuffer text;
-  return {text, write_era(write_day(text, date), date)};
+  return {text, write_date(text, days)};
 }
 
 std::string format_time(int64_t ticks, int64_t per_second) {

@@ -39,6 +39,25 @@ bool take_byte(std::string_view& text, size_t count, int base, std::string& out)
   return error == std::errc() && end == text.data();
 }
 
+/// Reads the usual form of a number, which is too short to overflow: perhaps a minus, then digits
+/// with perhaps a point among them. `places` is the number of digits after that, or -1 without one.
+SWATHE_KERNEL bool read_plain_number(std::string_view text, int64_t& digits, int& places) {
+  if (text.empty() || text.size() > 18) return false;
+  const bool negative = text[0] == '-';
+  size_t at = negative;
+  int64_t value = 0;
+  const auto take_digits = [&] {
+    const size_t begin = at;
+    for (; at < text.size() && TextReader::is_digit(text[at]); ++at)
+      value = value * 10 + (text[at] - '0');
+    return static_cast<int>(at - begin);
+  };
+  if (take_digits() == 0) return false;
+  places = at < text.size() && text[at] == '.' ? (++at, take_digits()) : -1;
+  digits = negative ? -value : value;
+  return at == text.size();
+}
+
 }  // namespace
 
 Fault parse_boolean(std::string_view text, bool& out) {
@@ -53,6 +72,9 @@ Fault parse_boolean(std::string_view text, bool& out) {
 }
 
 Fault parse_integer(std::string_view text, int64_t& out) {
+  int64_t digits;
+  if (int places; read_plain_number(text, digits, places) && places < 0)
+    return out = digits, Fault::kNone;
   text = bare_number(text);
   const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), out);
   if (error == std::errc::result_out_of_range) return Fault::kOverflow;
@@ -60,6 +82,12 @@ Fault parse_integer(std::string_view text, int64_t& out) {
 }
 
 Fault parse_decimal(std::string_view text, int scale, Int128& out) {
+  int64_t plain;
+  int places;
+  if (read_plain_number(text, plain, places) && std::max(places, 0) <= scale && scale <= 18) {
+    out = Int128{plain} * static_cast<int64_t>(power_of_ten(scale - std::max(places, 0)));
+    return Fault::kNone;
+  }
   TextReader reader(text);
   const bool negative = reader.take_minus();
   const std::string_view whole = reader.take_digits(),

@@ -21,6 +21,10 @@ std::string format_time(int64_t ticks, int64_t per_second);
 std::string format_timestamp(int64_t ticks, int64_t per_second, bool zoned);
 /// Room for any date and time.
 using DateBuffer = char[80];
+/// The same text, from `out` on, where there is a DateBuffer's room. These return its end.
+char* write_integer(char* out, int64_t x);
+char* write_decimal(char* out, Int128 x, int scale);
+char* write_date(char* out, int32_t days);
 /// The same text, in the buffer.
 std::string_view write_timestamp(DateBuffer& text, int64_t ticks, int64_t per_second, bool zoned);
 std::string format_interval(const Interval& x);
