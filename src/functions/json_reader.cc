@@ -21,6 +21,10 @@ constexpr auto is_not_digit = [](TextBlock c) { return (c < '0') | (c > '9'); };
 /// Finds the quotes, backslashes and control characters.
 using Specials = ByteFinder<decltype(is_special)>;
 
+SWATHE_KERNEL uint32_t find_byte(std::string_view text, size_t block, uint8_t byte) {
+  return find_in_block(text, block, [byte](TextBlock c) { return c == byte; });
+}
+
 // The functions below take the whole text and a place in it, since near the end of a text a block
 // is read from further back.
 
@@ -43,9 +47,9 @@ SWATHE_KERNEL size_t string_end(std::string_view text, size_t at, Specials& spec
   bool quoted = false;
   for (size_t block = begin; block < text.size(); block += kTextBlock) {
     if ((block - begin) % kBytesPerCheck == kBytesPerCheck - kTextBlock) check_cancellation();
-    if (escaped != block && !find_in_block(text, block, [](TextBlock c) { return c == '\\'; })) {
+    if (escaped != block && !find_byte(text, block, '\\')) {
       // Without escapes, a byte is within a string if the quotes up to it are odd in number.
-      uint32_t within = find_in_block(text, block, [](TextBlock c) { return c == '"'; }) ^ quoted;
+      uint32_t within = find_byte(text, block, '"') ^ quoted;
       for (size_t shift = 1; shift < kTextBlock; shift *= 2) within ^= within << shift;
       quoted = within >> (kTextBlock - 1) & 1;
       for (uint32_t hits = find_in_block(text, block, is_bracket) & ~within; hits != 0;
@@ -89,14 +93,13 @@ SWATHE_KERNEL std::string_view take_item(std::string_view text, size_t& at, Spec
 /// False if from `from` on the text has no backslash, and no string that starts like a quoted key
 /// and is as long.
 SWATHE_KERNEL bool may_hold(std::string_view text, size_t from, std::string_view key) {
-  const auto is_start = [first = uint8_t(key[1])](TextBlock c) {
-    return (c == first) | (c == '\\');
-  };
+  uint32_t quotes = 0;
   for (size_t block = from; block < text.size(); block += kTextBlock) {
-    for (uint32_t hits = find_in_block(text, block, is_start); hits != 0; hits &= hits - 1) {
-      const size_t at = block + std::countr_zero(hits), end = at + key.size() - 2;
-      if (text[at] == '\\' || (end < text.size() && text[at - 1] == '"' && text[end] == '"'))
-        return true;
+    if (find_byte(text, block, '\\')) return true;
+    quotes = quotes >> kTextBlock | find_byte(text, block, '"') << 1;
+    for (uint32_t hits = find_byte(text, block, key[1]) & quotes; hits != 0; hits &= hits - 1) {
+      const size_t end = block + std::countr_zero(hits) + key.size() - 2;
+      if (end < text.size() && text[end] == '"') return true;
     }
   }
   return false;

@@ -102,12 +102,11 @@ FunctionPtr resolve_concatenate(const Call& call) {
                  std::ranges::any_of(call.types, &Type::is_nested)))
     return nullptr;
   const Type type = bytes ? TypeId::kBytea : TypeId::kText;
-  return make_function(
-      {.name = Concatenate::kInfo.name,
-       .parameters = {type, type},
-       .result = type,
-       .cost = kTextCost},
-      {{kBatchLoop<kLoop<Concatenate, String(String, String)>, batch_concatenate>}});
+  return make_function({.name = Concatenate::kInfo.name,
+                        .parameters = {type, type},
+                        .result = type,
+                        .cost = kTextCost},
+                       {{kLoop<Concatenate, String(String, String)>}});
 }
 
 /// For a kernel that faults only if input number `index` is outside `safe`.
@@ -171,10 +170,10 @@ void add_parts(Registry& registry) {
   using Counted = String(String, int64_t, int64_t);
   add_batched<Substring, Counted, batch_substring, kSimdLoop<Substring, Counted>>(
       registry, kDivisionCost, safe_within(2, {.min = 0}));
-  add_batched<Substring, String(String, int64_t), batch_substring_to_end>(registry, kDivisionCost);
+  registry.add<Substring, String(String, int64_t)>(kDivisionCost);
   registry.add(Substring::kInfo, resolve_substring<true>);
   registry.add(kSubstr, resolve_substring<false>);
-  add_batched<Left, String(String, int64_t), batch_left>(registry, kDivisionCost);
+  registry.add<Left, String(String, int64_t)>(kDivisionCost);
   add_batched<Right, String(String, int64_t), batch_right>(registry, kTextCost);
   registry.add<Trim, String(String), String(String, String)>(kTextCost);
   registry.add<LeftTrim, String(String), String(String, String)>(kTextCost);

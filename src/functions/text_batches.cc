@@ -175,16 +175,6 @@ bool batch_substring(const LoopCall& call) {
   return give_slices(call, *start - 1, *start - 1 + std::min(*count, kMax<int64_t> - *start));
 }
 
-bool batch_substring_to_end(const LoopCall& call) {
-  const auto* start = constant<int64_t>(call, 1);
-  return start && give_slices(call, std::max<int64_t>(*start, 1) - 1, kMax<int64_t>);
-}
-
-bool batch_left(const LoopCall& call) {
-  const auto* count = constant<int64_t>(call, 1);
-  return count && (*count < 0 || *count > 4) && give_slices(call, 0, *count);
-}
-
 bool batch_right(const LoopCall& call) {
   const auto* count = constant<int64_t>(call, 1);
   return count && *count != 0 &&
@@ -207,11 +197,6 @@ bool batch_replace(const LoopCall& call) {
   if (!to) return false;
   const std::optional<PackedText> text = pack_for_search(call, PackedText::kLargestSize);
   return text && give_rows(text->replace(*constant<String>(call, 1), *to), call);
-}
-
-bool batch_concatenate(const LoopCall& call) {
-  const TextInput parts[] = {text_input(call, 0), text_input(call, 1)};
-  return give_rows(PackedText::pack(parts, call.size), call);
 }
 
 bool batch_translate(const LoopCall& call) {
