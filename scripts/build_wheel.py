@@ -25,7 +25,6 @@ DEBIAN_PACKAGES = [
     "libcli11-dev",
     "libfast-float-dev",
     "llvm-19-dev",
-    "nlohmann-json3-dev",
     "tzdata",
 ]
 DEBIAN_PACKAGES += ["libbsd-dev", "libedit-dev", "libmd-dev", "libncurses-dev"]

@@ -128,7 +128,7 @@ std::string explain_query(const BoundExplain& request, std::string_view sql,
                        .with_ir = request.ir,
                        .with_timeline = is_page};
   profile_query(plan, context, profile, rows);
-  if (is_page) return profile_page(sql, profile_as_json(plan, &profile));
+  if (is_page) return profile_page(sql, plan, profile);
   return is_json ? profile_as_json(plan, &profile) : profile_as_text(plan, profile);
 }
 

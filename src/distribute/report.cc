@@ -1,7 +1,6 @@
 #include "distribute/report.h"
 
-#include <nlohmann/json.hpp>
-
+#include "exec/json_tree.h"
 #include "exec/report.h"
 
 namespace swathe::distribute {
@@ -55,22 +54,21 @@ std::string stages_as_text(std::span<const StageRecord> stages, std::optional<do
 }
 
 std::string stages_as_json(std::span<const StageRecord> stages, std::optional<double> seconds) {
-  using Json = nlohmann::ordered_json;
-  Json list = Json::array();
+  JsonTree list = JsonTree::array();
   for (const StageRecord& stage : stages) {
-    Json entry{{"tasks", stage.reason.empty() ? stage.tasks : 0},
-               {"driver_reason", stage.reason.empty() ? Json() : Json(stage.reason)},
-               {"bytes_read", stage.bytes_read},
-               {"rows", stage.written.rows},
-               {"bytes_written", stage.written.bytes},
-               {"output", stage.output},
-               {"plan", stage.plan}};
+    JsonTree entry{{"tasks", stage.reason.empty() ? stage.tasks : 0},
+                   {"driver_reason", stage.reason.empty() ? JsonTree() : JsonTree(stage.reason)},
+                   {"bytes_read", stage.bytes_read},
+                   {"rows", stage.written.rows},
+                   {"bytes_written", stage.written.bytes},
+                   {"output", stage.output},
+                   {"plan", stage.plan}};
     if (seconds) entry.update({{"seconds", stage.seconds}, {"task_seconds", stage.task_seconds}});
     list.push_back(std::move(entry));
   }
-  Json report{{"stages", std::move(list)}, {"bytes_moved", bytes_moved(stages)}};
+  JsonTree report{{"stages", std::move(list)}, {"bytes_moved", bytes_moved(stages)}};
   if (seconds) report["seconds"] = *seconds;
-  return report.dump(2, ' ', false, Json::error_handler_t::replace);
+  return report.to_string();
 }
 
 }  // namespace swathe::distribute

@@ -5,14 +5,13 @@
 #include <fmt/ranges.h>
 
 #include <cmath>
-#include <nlohmann/json.hpp>
+#include <map>
 
 #include "exec/report.h"
+#include "plan/depth.h"
 
 namespace swathe {
 namespace {
-
-using Json = nlohmann::json;
 
 constexpr std::string_view kHead = R"(<!doctype html>
 <html lang="en">
@@ -51,15 +50,18 @@ std::string escaped(std::string_view text) {
   return result;
 }
 
-std::string text_at(const Json& object, const char* key) { return escaped(object.value(key, "")); }
-uint64_t number_at(const Json& object, const char* key) { return object.value(key, uint64_t{0}); }
-std::string time_at(const Json& object, const char* key) {
+std::string text_at(const JsonTree& object, const char* key) { return escaped(object[key].text()); }
+uint64_t number_at(const JsonTree& object, const char* key) {
+  return static_cast<uint64_t>(object[key].number());
+}
+std::string time_at(const JsonTree& object, const char* key) {
   return duration_text(number_at(object, key));
 }
 
-std::string list_at(const Json& object, const char* key, std::string_view separator) {
-  return escaped(
-      fmt::to_string(fmt::join(object.value(key, std::vector<std::string>()), separator)));
+std::string list_at(const JsonTree& object, const char* key, std::string_view separator) {
+  std::vector<std::string_view> texts;
+  for (const JsonTree& item : object[key].items()) texts.push_back(item.text());
+  return escaped(fmt::to_string(fmt::join(texts, separator)));
 }
 
 std::string with_commas(std::string digits) {
@@ -69,15 +71,15 @@ std::string with_commas(std::string digits) {
 
 std::string count_text(uint64_t count) { return with_commas(std::to_string(count)); }
 
-std::string rows_at(const Json& node) {
+std::string rows_at(const JsonTree& node) {
   const uint64_t rows = number_at(node, "rows");
   return count_text(rows) + (rows == 1 ? " row" : " rows");
 }
 
 /// What tells an operator from others in a box's width: the end of a path, or a shared plan's
 /// number.
-std::string short_name(const Json& node) {
-  const std::string name = node.value("operator", ""), description = node.value("description", "");
+std::string short_name(const JsonTree& node) {
+  const std::string_view name = node["operator"].text(), description = node["description"].text();
   if (name == "SharedScan") return escaped(description.substr(0, description.find(" [")));
   // A glob's last part says little, so this takes the one before its first wildcard.
   const size_t glob = std::min(name.find_first_of("*?"), name.size());
@@ -86,7 +88,7 @@ std::string short_name(const Json& node) {
   return "Scan " + escaped(name.substr(slash + 1));
 }
 
-std::string colour_of(const Json& pipeline) {
+std::string colour_of(const JsonTree& pipeline) {
   return fmt::format("hsl({} 45% 48%)", (number_at(pipeline, "number") * 137 + 70) % 360);
 }
 
@@ -95,7 +97,7 @@ double share(uint64_t part, uint64_t whole) {
 }
 
 /// A row of figures that ends with a bar.
-std::string figures(const Json& node, uint64_t whole_time) {
+std::string figures(const JsonTree& node, uint64_t whole_time) {
   return fmt::format(
       R"(<span class="bar"><span style="width:{:.1f}%"></span></span><span class="figure">{}</span>)"
       R"(<span class="figure dim">{}</span>)",
@@ -103,32 +105,34 @@ std::string figures(const Json& node, uint64_t whole_time) {
       rows_at(node));
 }
 
-std::string expression_tree(const Json& node, uint64_t whole_time) {
+std::string expression_tree(const JsonTree& node, uint64_t whole_time) {
   std::string line = fmt::format(R"(<code>{}</code> <span class="dim">{})", text_at(node, "name"),
                                  text_at(node, "type"));
   if (node.contains("fails")) line += ", fails " + text_at(node, "fails");
-  const Json strategies = node.value("strategies", Json::object());
-  for (const auto& [strategy, batches] : strategies.items()) {
-    line += fmt::format(", {} for {} batches", escaped(strategy), count_text(batches));
+  const JsonTree& strategies = node["strategies"];
+  for (const std::string& name : strategies.keys()) {
+    line += fmt::format(", {} for {} batches", escaped(name),
+                        count_text(number_at(strategies, name.c_str())));
   }
   line += node.contains("same_as") ? ", computed above</span>" : "</span>";
   if (number_at(node, "batches") != 0) line += figures(node, whole_time);
-  if (node["operands"].empty()) return fmt::format(R"(<div class="leaf">{}</div>)", line);
+  if (node["operands"].items().empty()) return fmt::format(R"(<div class="leaf">{}</div>)", line);
   std::string operands;
-  for (const Json& operand : node["operands"]) operands += expression_tree(operand, whole_time);
+  for (const JsonTree& operand : node["operands"].items())
+    operands += expression_tree(operand, whole_time);
   return fmt::format("<details><summary>{}</summary>{}</details>", line, operands);
 }
 
 /// The operators, drawn as trees that grow to the right, since plans are deeper than they are wide.
 class PlanGraph {
  public:
-  explicit PlanGraph(const Json& profile) {
+  explicit PlanGraph(const JsonTree& profile) {
     place(profile["plan"], 0);
     int shared = 0, subqueries = 0;  // Numbered as the operators that read them have it.
-    for (const Json& plan : profile["shared_plans"]) {
+    for (const JsonTree& plan : profile["shared_plans"].items()) {
       place_under(fmt::format("Shared {}", shared++), plan);
     }
-    for (const Json& plan : profile["init_plans"]) {
+    for (const JsonTree& plan : profile["init_plans"].items()) {
       place_under(fmt::format("subquery${}", ++subqueries), plan);
     }
   }
@@ -149,7 +153,7 @@ class PlanGraph {
   std::string details() const {
     std::multimap<uint64_t, std::string, std::greater<>> by_time;
     for (size_t i = 0; i < nodes_.size(); ++i) {
-      const Json& node = *nodes_[i].json;
+      const JsonTree& node = *nodes_[i].json;
       if (!node.contains("rows")) continue;
       const uint64_t time = number_at(node, "time_ns"), spilled = number_at(node, "spilled_bytes");
       std::string text = fmt::format(
@@ -160,10 +164,9 @@ class PlanGraph {
           text_at(node, "device"), bytes_text(number_at(node, "peak_memory_bytes")),
           spilled == 0 ? "" : ", spilled " + bytes_text(spilled),
           node.contains("estimated_rows")
-              ? with_commas(fmt::format("{:.0f}", node["estimated_rows"].get<double>()))
+              ? with_commas(fmt::format("{:.0f}", node["estimated_rows"].number()))
               : "unknown");
-      for (const Json& tree : node.value("expressions", Json::array()))
-        text += expression_tree(tree, time);
+      for (const JsonTree& tree : node["expressions"].items()) text += expression_tree(tree, time);
       by_time.emplace(time, text + "</details>\n");
     }
     std::string all;
@@ -175,25 +178,25 @@ class PlanGraph {
   static constexpr int kWidth = 118, kHeight = 46, kGap = 18;
 
   struct Node {
-    const Json* json;
+    const JsonTree* json;
     int x, y;
     std::optional<size_t> parent;
   };
 
-  void place_under(const std::string& caption, const Json& plan) {
+  void place_under(const std::string& caption, const JsonTree& plan) {
     captions_ += fmt::format(R"(<text class="dim" x="1" y="{}">{}</text>)",
                              rows_ * (kHeight + kGap) - 2, caption);
     place(plan, 0);
   }
 
-  void place(const Json& node, int column, std::optional<size_t> parent = {}) {
+  void place(const JsonTree& node, int column, std::optional<size_t> parent = {}) {
     const size_t index = nodes_.size();
     nodes_.push_back({&node, column * (kWidth + kGap) + 1, rows_ * (kHeight + kGap) + 1, parent});
     total_ += number_at(node, "time_ns");
     slowest_ = std::max(slowest_, number_at(node, "time_ns"));
     columns_ = std::max(columns_, column + 1);
-    rows_ += node["inputs"].empty();
-    for (const Json& input : node["inputs"]) place(input, column + 1, index);
+    rows_ += node["inputs"].items().empty();
+    for (const JsonTree& input : node["inputs"].items()) place(input, column + 1, index);
   }
 
   std::string box(size_t index) const {
@@ -232,17 +235,17 @@ class PlanGraph {
 };
 
 /// A lane for each thread. Compiled morsels fill its height, and vector ones half of it.
-std::string timeline(const Json& profile) {
+std::string timeline(const JsonTree& profile) {
   constexpr int kLabel = 70, kWidth = 1100, kLane = 26;
   const uint64_t elapsed = number_at(profile, "elapsed_ns");
   std::string shapes;
   uint64_t lanes = 0;
-  for (const Json& pipeline : profile["pipelines"]) {
+  for (const JsonTree& pipeline : profile["pipelines"].items()) {
     shapes += fmt::format(R"(<g fill="{}"><title>Pipeline {}: {}</title>)", colour_of(pipeline),
                           number_at(pipeline, "number"), list_at(pipeline, "operators", " → "));
-    for (const Json& span : pipeline.value("timeline", Json::array())) {
+    for (const JsonTree& span : pipeline["timeline"].items()) {
       const uint64_t lane = number_at(span, "thread");
-      const bool compiled = span["compiled"];
+      const bool compiled = span["compiled"].is_true();
       const double width = kWidth * share(number_at(span, "time_ns"), elapsed);
       lanes = std::max(lanes, lane + 1);
       shapes += fmt::format(
@@ -268,13 +271,13 @@ std::string timeline(const Json& profile) {
                      lanes * kLane + 20, shapes);
 }
 
-std::string pipeline_row(const Json& pipeline) {
+std::string pipeline_row(const JsonTree& pipeline) {
   std::string engine =
       fmt::format("{} on {}", text_at(pipeline, "engine"), text_at(pipeline, "device"));
-  for (const Json& loop : pipeline["loops"]) {
-    engine +=
-        fmt::format(R"(<div class="dim">{}: {}</div>)", text_at(loop, "steps"),
-                    loop["cached"] ? "cached" : "compiled in " + time_at(loop, "compile_time_ns"));
+  for (const JsonTree& loop : pipeline["loops"].items()) {
+    engine += fmt::format(
+        R"(<div class="dim">{}: {}</div>)", text_at(loop, "steps"),
+        loop["cached"].is_true() ? "cached" : "compiled in " + time_at(loop, "compile_time_ns"));
   }
   return fmt::format(
       R"(<tr><td><span class="swatch" style="background:{}"></span>{}<td>{}<td>{}<td>{}<td>{}<td>{})"
@@ -286,13 +289,10 @@ std::string pipeline_row(const Json& pipeline) {
       list_at(pipeline, "uncompiled", "; "));
 }
 
-}  // namespace
-
-std::string profile_page(std::string_view sql, std::string_view profile_text) {
-  const Json profile = Json::parse(profile_text);
+std::string whole_page(std::string_view sql, const JsonTree& profile) {
   const PlanGraph graph(profile);
   std::string pipelines;
-  for (const Json& pipeline : profile["pipelines"]) pipelines += pipeline_row(pipeline);
+  for (const JsonTree& pipeline : profile["pipelines"].items()) pipelines += pipeline_row(pipeline);
   return fmt::format(
       R"({}<h1>Query profile <span class="dim">{}</span></h1>
 <pre id="sql">{}</pre>
@@ -307,6 +307,12 @@ std::string profile_page(std::string_view sql, std::string_view profile_text) {
 )",
       kHead, time_at(profile, "elapsed_ns"), escaped(sql), graph.drawing(), timeline(profile),
       pipelines, graph.details());
+}
+
+}  // namespace
+
+std::string profile_page(std::string_view sql, const Query& query, const QueryProfile& profile) {
+  return with_stack_for(query, [&] { return whole_page(sql, profile_as_tree(query, &profile)); });
 }
 
 }  // namespace swathe

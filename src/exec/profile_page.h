@@ -4,9 +4,11 @@
 #include <string>
 #include <string_view>
 
+#include "exec/profile.h"
+#include "plan/plan.h"
+
 namespace swathe {
 
-/// `profile` is what profile_as_json() gives for a query that has run.
-std::string profile_page(std::string_view sql, std::string_view profile);
+std::string profile_page(std::string_view sql, const Query& query, const QueryProfile& profile);
 
 }  // namespace swathe

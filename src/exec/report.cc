@@ -3,15 +3,12 @@
 #include <fmt/format.h>
 
 #include <cmath>
-#include <nlohmann/json.hpp>
 
 #include "plan/depth.h"
 #include "plan/explain.h"
 
 namespace swathe {
 namespace {
-
-using Json = nlohmann::ordered_json;
 
 const OperatorProfile* find(const QueryProfile* profile, const Plan& plan) {
   if (!profile) return nullptr;
@@ -95,16 +92,16 @@ std::string tiers_text(const PipelineProfile& pipeline) {
   return text;
 }
 
-Json to_json(const LoopProfile& loop) {
-  Json json{{"steps", loop.steps},
-            {"cached", !loop.compile_time},
-            {"compile_time_ns", loop.compile_time ? loop.compile_time->count() : 0}};
+JsonTree to_json(const LoopProfile& loop) {
+  JsonTree json{{"steps", loop.steps},
+                {"cached", !loop.compile_time},
+                {"compile_time_ns", loop.compile_time ? loop.compile_time->count() : 0}};
   if (!loop.ir.empty()) json["ir"] = loop.ir;
   return json;
 }
 
-Json to_json(const ExprProfile& node) {
-  Json json{{"name", node.name}, {"type", node.type.to_string()}};
+JsonTree to_json(const ExprProfile& node) {
+  JsonTree json{{"name", node.name}, {"type", node.type.to_string()}};
   if (node.repeat) {
     json["same_as"] = node.number;
   } else {
@@ -115,19 +112,19 @@ Json to_json(const ExprProfile& node) {
   }
   if (node.branch) {
     json["fails"] = name_of(node.branch->failure);
-    Json& strategies = json["strategies"] = Json::object();
+    JsonTree& strategies = json["strategies"] = JsonTree::object();
     for (size_t i = 0; i < kStrategyCount; ++i) {
       const std::string name(name_of(static_cast<Strategy>(i)));
       if (node.branch->batches[i] != 0) strategies[name] = node.branch->batches[i];
     }
   }
-  Json& operands = json["operands"] = Json::array();
+  JsonTree& operands = json["operands"] = JsonTree::array();
   for (const ExprProfile& operand : node.operands) operands.push_back(to_json(operand));
   return json;
 }
 
-Json to_json(const Plan& plan, const QueryProfile* profile) {
-  Json json{{"operator", short_name(plan)}, {"description", describe(plan)}};
+JsonTree to_json(const Plan& plan, const QueryProfile* profile) {
+  JsonTree json{{"operator", short_name(plan)}, {"description", describe(plan)}};
   if (plan.estimated_rows() >= 0) json["estimated_rows"] = std::round(plan.estimated_rows());
   if (const OperatorProfile* own = find(profile, plan)) {
     json.update({{"rows", own->rows.load()},
@@ -140,38 +137,39 @@ Json to_json(const Plan& plan, const QueryProfile* profile) {
     for (const ExprProfile& tree : expressions_of(*own))
       json["expressions"].push_back(to_json(tree));
   }
-  Json& inputs = json["inputs"] = Json::array();
+  JsonTree& inputs = json["inputs"] = JsonTree::array();
   for (const PlanPtr& input : plan.inputs()) inputs.push_back(to_json(*input, profile));
   return json;
 }
 
-Json to_json(const Query& query, const QueryProfile* profile) {
-  Json json{{"plan", to_json(*query.root, profile)},
-            {"shared_plans", Json::array()},
-            {"init_plans", Json::array()}};
+}  // namespace
+
+JsonTree profile_as_tree(const Query& query, const QueryProfile* profile) {
+  JsonTree json{{"plan", to_json(*query.root, profile)},
+                {"shared_plans", JsonTree::array()},
+                {"init_plans", JsonTree::array()}};
   for (const PlanPtr& plan : query.shared) json["shared_plans"].push_back(to_json(*plan, profile));
   for (const PlanPtr& plan : query.init_plans)
     json["init_plans"].push_back(to_json(*plan, profile));
   if (profile) {
     const OperatorNames names = name_operators(*profile);
     std::vector<std::thread::id> threads;
-    Json& pipelines = json["pipelines"] = Json::array();
+    JsonTree& pipelines = json["pipelines"] = JsonTree::array();
     for (const PipelineProfile& pipeline : profile->pipelines) {
-      pipelines.push_back({{"number", pipelines.size() + 1},
-                           {"operators", stages_of(pipeline, names)},
-                           {"morsels", pipeline.morsels},
-                           {"workers", pipeline.workers},
-                           {"elapsed_ns", pipeline.elapsed.count()},
-                           {"engine", engine_of(pipeline)},
-                           {"device", pipeline.device},
-                           {"compiled_morsels", pipeline.compiled_morsels},
-                           {"loops", Json::array()},
-                           {"uncompiled", pipeline.uncompiled}});
-      for (const LoopProfile& loop : pipeline.loops)
-        pipelines.back()["loops"].push_back(to_json(loop));
+      JsonTree& entry = pipelines.push_back({{"number", pipelines.items().size() + 1},
+                                             {"operators", stages_of(pipeline, names)},
+                                             {"morsels", pipeline.morsels},
+                                             {"workers", pipeline.workers},
+                                             {"elapsed_ns", pipeline.elapsed.count()},
+                                             {"engine", engine_of(pipeline)},
+                                             {"device", pipeline.device},
+                                             {"compiled_morsels", pipeline.compiled_morsels},
+                                             {"loops", JsonTree::array()},
+                                             {"uncompiled", pipeline.uncompiled}});
+      for (const LoopProfile& loop : pipeline.loops) entry["loops"].push_back(to_json(loop));
       for (const auto& [thread, start, time, compiled] : pipeline.timeline) {
         if (std::ranges::count(threads, thread) == 0) threads.push_back(thread);
-        pipelines.back()["timeline"].push_back(
+        entry["timeline"].push_back(
             {{"thread", std::ranges::find(threads, thread) - threads.begin()},
              {"start_ns", start.count()},
              {"time_ns", time.count()},
@@ -182,8 +180,6 @@ Json to_json(const Query& query, const QueryProfile* profile) {
   }
   return json;
 }
-
-}  // namespace
 
 std::string bytes_text(uint64_t bytes) {
   if (bytes < 1 << 10) return fmt::format("{}B", bytes);
@@ -210,10 +206,8 @@ std::string profile_as_text(const Query& query, const QueryProfile& profile) {
 
 std::string profile_as_json(const Query& query, const QueryProfile* profile) {
   // Indentation grows with the square of a plan's depth.
-  const int indent = query.root->height() > 100 ? -1 : 2;
-  return with_stack_for(query, [&] {
-    return to_json(query, profile).dump(indent, ' ', false, Json::error_handler_t::replace);
-  });
+  const bool indents = query.root->height() <= 100;
+  return with_stack_for(query, [&] { return profile_as_tree(query, profile).to_string(indents); });
 }
 
 }  // namespace swathe
