@@ -10,6 +10,7 @@
 #include <map>
 #include <mutex>
 
+#include "base/folder.h"
 #include "base/names.h"
 #include "base/zone_rule.h"
 
@@ -54,17 +55,23 @@ class ZoneDatabase {
   ZoneDatabase() {
     std::error_code error;
     root_ = fs::absolute(zone_folder(), error);
-    for (fs::recursive_directory_iterator file(root_, error), end; !error && file != end;
-         file.increment(error)) {
-      std::string name = file->path().lexically_relative(root_).string();
+    add_zones("");
+  }
+
+  /// What cannot be listed has no zones.
+  void add_zones(const std::string& folder) {
+    list_folder(root_ / folder, [&](const std::string& file, EntryHint hint) {
+      std::string name = folder + file;
       // What starts in lower case is a table, a copy of the database or the machine's own zone.
-      if (name[0] < 'A' || name[0] > 'Z') {
-        file.disable_recursion_pending();
-      } else if (std::error_code ignored; !file->is_directory(ignored)) {
+      if (name[0] < 'A' || name[0] > 'Z') return;
+      std::error_code ignored;
+      if (hint == EntryHint::kFile || !fs::is_directory(root_ / name, ignored)) {
         Entry& entry = entries_[fold_case(name)];
         entry.name = std::move(name);
+      } else if (!fs::is_symlink(root_ / name, ignored)) {
+        add_zones(name + "/");
       }
-    }
+    });
   }
 
   ZonePtr load(const std::string& name) const {

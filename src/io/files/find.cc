@@ -1,12 +1,12 @@
 #include "io/files/find.h"
 
-#include <dirent.h>
 #include <glob.h>
 #include <sys/stat.h>
 
 #include <utility>
 
 #include "base/confinement.h"
+#include "base/folder.h"
 #include "io/files/glob.h"
 #include "io/files/spool.h"
 #include "io/files/system.h"
@@ -37,20 +37,15 @@ class LocalTree final : public FolderTree {
 
   /// A folder that may not be read is an error, since leaving it out would lose rows.
   std::vector<Entry> entries_of(const std::string& folder) const {
-    const std::unique_ptr<DIR, int (*)(DIR*)> listing(opendir((folder + ".").c_str()), closedir);
-    if (!listing && (errno == ENOENT || errno == ENOTDIR)) return {};
-    if (!listing) throw system_error("list", folder);
     std::vector<Entry> entries;
-    while (true) {
+    const auto add = [&](const std::string& name, EntryHint hint) {
       context_.cancellation().check();
-      errno = 0;
-      const dirent* entry = readdir(listing.get());
-      if (!entry && errno != 0) throw system_error("list", folder);
-      if (!entry) return entries;
-      const std::string name = entry->d_name;
-      if (name == "." || name == "..") continue;
-      entries.push_back({name, entry->d_type != DT_REG && kind_of(folder + name) == Kind::kFolder});
-    }
+      entries.push_back(
+          {name, hint != EntryHint::kFile && kind_of(folder + name) == Kind::kFolder});
+    };
+    const int error = list_folder(folder + ".", add).value();
+    if (error == 0 || error == ENOENT || error == ENOTDIR) return entries;
+    throw system_error("list", folder, error);
   }
 
   /// Follows links, except those that lead back to a folder `above`.

@@ -7,6 +7,7 @@
 #include <cstdio>
 
 #include "base/confinement.h"
+#include "base/folder.h"
 #include "io/files/read_context.h"
 #include "io/write/staged_file.h"
 
@@ -50,8 +51,7 @@ class Moves {
     if (!fs::exists(fs::symlink_status(to))) return move(from, to);
     check_allowed(ReadContext::current().settings(), to.native());  // It may be a link.
     if (!fs::is_directory(from) || !fs::is_directory(to)) throw write_error(to.native(), EEXIST);
-    const std::vector<fs::path> entries(fs::directory_iterator(from), {});
-    for (const fs::path& entry : entries) merge(entry, to / entry.filename());
+    for (const std::string& name : names_in(from)) merge(from / name, to / name);
   }
 
   /// False if something could not be moved back.
@@ -74,7 +74,7 @@ class Moves {
 /// What is left has a hidden name, which readers and later writes pass over.
 void try_to_remove(const fs::path& folder) noexcept {
   try {
-    fs::remove_all(folder);
+    walk_upwards(folder, [](const fs::path& path, bool) { fs::remove(path); });
   } catch (const std::exception&) {
     rmdir(folder.c_str());  // This needs no memory.
   }
@@ -111,12 +111,9 @@ StagedFolder::~StagedFolder() {
 std::vector<std::string> StagedFolder::entries() const {
   std::vector<std::string> names;
   naming_target(target_, [&] {
-    if (!fs::exists(place_)) return;
-    for (const fs::directory_entry& entry : fs::directory_iterator(place_)) {
-      std::string name = entry.path().filename();
-      if (!name.starts_with(kStagingPrefix)) names.push_back(std::move(name));
-    }
+    if (fs::exists(place_)) names = names_in(place_);
   });
+  std::erase_if(names, [](const std::string& name) { return name.starts_with(kStagingPrefix); });
   return names;
 }
 
@@ -150,10 +147,9 @@ void StagedFolder::arrange(bool sync) const {
     fs::rename(staging_ / std::to_string(i), tree / paths_[i]);
   }
   if (!sync) return;
-  sync_path(tree, target_);
-  for (const fs::directory_entry& entry : fs::recursive_directory_iterator(tree)) {
-    if (entry.is_directory()) sync_path(entry.path(), target_);
-  }
+  walk_upwards(tree, [&](const fs::path& path, bool is_folder) {
+    if (is_folder) sync_path(path, target_);
+  });
 }
 
 /// False, with nothing changed, if the target must stay the folder that it is.
@@ -177,10 +173,7 @@ void StagedFolder::move_entries(std::vector<std::string> removed, bool sync) {
   const auto is_last = [&](const std::string& name) {
     return !paths_.empty() && name == paths_.back();
   };
-  std::vector<std::string> added;
-  for (const fs::directory_entry& entry : fs::directory_iterator(tree)) {
-    added.push_back(entry.path().filename());
-  }
+  std::vector<std::string> added = names_in(tree);
   std::ranges::partition(removed, is_last);
   std::ranges::partition(added, std::not_fn(is_last));
   fs::create_directory(old);
