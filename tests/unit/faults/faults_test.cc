@@ -2,8 +2,8 @@
 // error for it, or else its right answer, and leave nothing behind and nothing changed.
 //
 // A statement that spills makes thousands of such calls. Of those, one from each place in the
-// program fails, or every one if SWATHE_EVERY_FAULT is set. That also tries `new` in many more
-// places.
+// program fails, or every one if SWATHE_EVERY_FAULT is set. `new` fails once in each place, and
+// with that variable once for each depth of the stack there.
 #include <gtest/gtest.h>
 
 #include <algorithm>
@@ -225,7 +225,25 @@ TEST_P(Faults, InMemory) {
   sweep.run({Call::kWrite});
 }
 
+/// `new` is called from so many places that each is tried in the first statement to reach it only.
+void sweep_new(Sweep& sweep) {
+  static Places once, lasting;
+  const bool minds_depth = tries_every_fault();
+  sweep.run({.call = Call::kNew, .tried = &once, .minds_depth = minds_depth});
+  sweep.run({.call = Call::kNew, .tried = &lasting, .minds_depth = minds_depth, .lasts = true});
+}
+
+TEST_P(Faults, OfNew) {
+  Sweep sweep(GetParam(), false);
+  sweep_new(sweep);
+}
+
 class SpillingFaults : public Faults {};
+
+TEST_P(SpillingFaults, OfNew) {
+  Sweep sweep(GetParam(), true);
+  sweep_new(sweep);
+}
 
 TEST_P(SpillingFaults, OnDisk) {
   static Places charges;

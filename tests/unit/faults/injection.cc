@@ -1,10 +1,14 @@
 #include "injection.h"
 
+#include <dlfcn.h>
+#include <link.h>
 #include <pthread.h>
 #include <unistd.h>
 
 #include <atomic>
 #include <cerrno>
+#include <cstdlib>
+#include <cstring>
 #include <mutex>
 #include <new>
 
@@ -96,3 +100,17 @@ SWATHE_WRAP(ssize_t, pwrite, pwrite, int file, const void* bytes, size_t size, o
 }
 
 }  // namespace swathe
+
+// The compiled part of the standard library, which has paths and streams, is beyond the linker's
+// reach, and calls this. A sanitizer has a `new` of its own.
+#if !__has_feature(address_sanitizer) && !__has_feature(thread_sanitizer)
+void* operator new(size_t size) {  // NOLINT(misc-new-delete-overloads): the usual one calls free.
+  void* caller = __builtin_return_address(0);
+  dl_find_object library;
+  const bool fails = swathe::is_armed && _dl_find_object(caller, &library) == 0 &&
+                     std::strstr(library.dlfo_link_map->l_name, "libstdc++") &&
+                     swathe::fails(swathe::Call::kNew, caller);
+  if (void* memory = fails ? nullptr : std::malloc(size)) return memory;
+  throw std::bad_alloc();
+}
+#endif

@@ -8,7 +8,7 @@ namespace swathe {
 
 enum class Call : uint8_t {
   kCharge,  ///< Of the memory budget.
-  kNew,     ///< Any `new` in our own code, which includes the standard containers'.
+  kNew,     ///< Any `new` in our own code or the standard library's.
   kRead,
   kWrite,
 };

@@ -55,6 +55,8 @@ inline constexpr Scenario kScenarios[] = {
     {"Expressions",
      "SELECT CASE WHEN k > 0 THEN i / k END, regexp_replace(s, 'l.*g', kind), twice(s), "
      "TRY(s::int), to_json([i, k]) FROM p"},
+    {"TimeZone",
+     "SELECT timezone('Europe/Paris', timestamp '2020-01-01' + i * interval '9 days') FROM p"},
     {"Limit", "SELECT i FROM p LIMIT 70 OFFSET 5"},
     {"UnionAll", "SELECT s FROM p UNION ALL SELECT kind FROM t WHERE i < 9"},
     {"Unnest", "SELECT i, unnest(string_to_array(s, ' ')) FROM p WHERE k = 1"},
@@ -87,6 +89,8 @@ inline constexpr Scenario kScenarios[] = {
 
     {"Compiled", "SELECT k, sum(i * 2) FROM t WHERE i > 5 GROUP BY k", kCompiled},
     {"Profiled", "EXPLAIN ANALYZE SELECT k, max(s) FROM p WHERE i > 9 GROUP BY k", kRowsVary},
+    {"ProfiledAsJson", "EXPLAIN (ANALYZE, VERBOSE, FORMAT JSON) SELECT i + 1 FROM p", kRowsVary},
+    {"ProfiledAsPage", "EXPLAIN (ANALYZE, FORMAT HTML) SELECT i + 1 FROM p", kRowsVary},
 
     {"ReadNested", "FROM '@/nested.parquet'"},
     {"ReadCsv", "FROM '@/rows.csv'"},
