@@ -8,6 +8,7 @@ import pytest
 
 import swathe
 from bench.data import DATA
+from sanitized import sample
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
@@ -16,13 +17,20 @@ def pytest_addoption(parser: pytest.Parser) -> None:
     parser.addoption("--gpu-scale", default="0.01", help="scale factor for test_gpu.py")
     parser.addoption("--clickbench-rows", default="50000", help="rows for test_clickbench.py")
     parser.addoption("--bench-data", type=Path, default=DATA, help="folder for generated data")
-    parser.addoption("--sanitized", action="store_true", help="the build has a sanitizer")
+    parser.addoption("--sanitized", choices=["asan", "tsan"], help="the build's sanitizer")
+    parser.addoption("--every-case", action="store_true", help="with --sanitized, not a sample")
 
 
+@pytest.hookimpl(trylast=True)  # After -k has chosen.
 def pytest_collection_modifyitems(config: pytest.Config, items: list[pytest.Item]) -> None:
-    if not config.getoption("--sanitized"):
+    sanitizer = config.getoption("--sanitized")
+    if not sanitizer:
         return
     os.environ.pop("LD_PRELOAD", None)  # Other programs, such as servers, run as they are.
+    if not config.getoption("--every-case"):
+        chosen = sample(items, sanitizer)
+        config.hook.pytest_deselected(items=[item for item in items if item not in chosen])
+        items[:] = [item for item in items if item in chosen]
     for item in items:
         if item.get_closest_marker("unsanitized"):
             item.add_marker(pytest.mark.skip(reason="a sanitizer changes what it tests"))

@@ -175,6 +175,7 @@ def test_a_file_that_changes_during_a_scan_is_an_error(tmp_path: Path) -> None:
         cursor.fetchall()
 
 
+@pytest.mark.unsanitized
 def test_fuzzing(tmp_path: Path) -> None:
     values = [
         "a;b;c\n1,5;03/04/2025;x\n1.234,56;13/04/2025;\nNA;2024-01-31;0\n",

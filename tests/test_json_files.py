@@ -225,6 +225,7 @@ def test_every_truncation_of_an_array_is_an_error(con: swathe.Connection) -> Non
             read(con, text[:size], "buffer_size => 5").fetchall()
 
 
+@pytest.mark.unsanitized
 def test_fuzzer(tmp_path: Path) -> None:
     seeds = tmp_path / "seeds"
     seeds.mkdir()

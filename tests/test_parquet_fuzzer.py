@@ -4,6 +4,7 @@ import itertools
 
 import pyarrow as pa
 import pyarrow.parquet as pq
+import pytest
 
 from fuzzers.run import run_fuzzer
 from tables import every_type
@@ -15,6 +16,7 @@ NESTED = {
 }
 
 
+@pytest.mark.unsanitized
 def test_decoders_survive_any_bytes(tmp_path):
     seeds = tmp_path / "seeds"
     seeds.mkdir()
