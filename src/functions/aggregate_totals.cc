@@ -1,6 +1,7 @@
 // Counts, sums and the other aggregates that combine all their values into one.
 #include <cmath>
 
+#include "base/simd.h"
 #include "functions/aggregate_catalog.h"
 #include "kernel/datetime.h"
 #include "kernel/sketch.h"
@@ -67,16 +68,48 @@ void add_scaled(const Vector& numbers, long double factor, std::span<long double
   });
 }
 
+/// Up to this, a double holds every integer.
+constexpr int64_t kExactInDouble = int64_t{1} << 53;
+
+/// None unless doubles hold all the sums and divisors exactly.
+std::optional<Vector> quick_means(const Vector& counts, const Vector& sums, Int128 unit) {
+  if (!is_integer(sums.physical()) ||
+      !Range{-kExactInDouble, kExactInDouble}.contains(sums.range()) ||
+      std::max<Int128>(counts.range().max, 1) > kExactInDouble / unit) {
+    return std::nullopt;
+  }
+  const Vector above = with_width(flatten(sums), Physical::kInt64),
+               below = with_width(flatten(counts), Physical::kInt64);
+  Vector means = Vector::allocate(Physical::kDouble, counts.size());
+  vectorized([sum = above.data<int64_t>(), count = below.data<int64_t>(), unit = double(unit),
+              to = means.mutable_data<double>(), size = size_t{means.size()}] {
+    for (size_t i = 0; i < size; ++i)
+      to[i] = double(sum[i]) / (double(std::max<int64_t>(count[i], 1)) * unit);
+  });
+  means.set_validity(below.validity_memory());
+  return means;
+}
+
+/// One rounding where doubles are exact, as in quick_means().
+double mean_of(long double sum, long double divisor) {
+  const bool is_exact = double(sum) == sum && double(divisor) == divisor;
+  return divisor == 0 ? 0 : is_exact ? double(sum) / double(divisor) : double(sum / divisor);
+}
+
 /// The count comes first, then the sum or its halves.
 Vector finish_avg(const AggregateFunction& self, std::span<const Vector> folded) {
+  const Int128 unit = power_of_ten(self.parameters[0].scale());
+  if (folded.size() == 2 || folded[2].range() == Range{0, 0}) {
+    if (std::optional<Vector> means = quick_means(folded[0], folded[1], unit)) return *means;
+  }
   const uint32_t size = folded[0].size();
   const Array<long double> sums(size, 0), divisors(size, 0);
-  add_scaled(folded[0], power_of_ten(self.parameters[0].scale()), divisors);
+  add_scaled(folded[0], unit, divisors);
   add_scaled(folded[1], 1, sums);
   if (folded.size() == 3) add_scaled(folded[2], 0x1p64L, sums);
   Vector means = Vector::allocate(Physical::kDouble, size);
   for (uint32_t i = 0; i < size; ++i) {
-    means.mutable_data<double>()[i] = divisors[i] == 0 ? 0 : double(sums[i] / divisors[i]);
+    means.mutable_data<double>()[i] = mean_of(sums[i], divisors[i]);
   }
   means.set_validity(flatten(folded[0]).validity_memory());
   return means;

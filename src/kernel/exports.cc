@@ -55,7 +55,7 @@ extern "C" bool is_in_ranked(const RankedWords& table, const int64_t& word) {
 }
 
 extern "C" uint32_t find_in_hashed(const HashedWords& table, const int64_t& word) {
-  return table.find(word);
+  return table.find(hash_value(word)) - 1;
 }
 
 }  // namespace swathe

@@ -37,17 +37,37 @@ SWATHE_KERNEL uint64_t hash_value(double x) {
 
 SWATHE_KERNEL uint64_t hash_value(const Interval& x) { return hash_value(x.length()); }
 
+/// Calls `visit` with the offsets of four words at a time, which together cover `size` bytes, eight
+/// or more. The last words overlap, so that few sizes differ in the branches that they take.
+SWATHE_KERNEL void for_each_four_words(uint32_t size, auto visit) {
+  uint32_t at = 0;
+  for (; size - at > 32; at += 32) visit(at, at + 8, at + 16, at + 24);
+  const auto within = [last = size - 8](uint32_t offset) { return offset < last ? offset : last; };
+  visit(within(at), within(at + 8), within(at + 16), size - 8);
+}
+
+SWATHE_KERNEL uint64_t folded_product(uint64_t a, uint64_t b) {
+  const UInt128 product = UInt128{a} * b;
+  return static_cast<uint64_t>(product) ^ static_cast<uint64_t>(product >> 64);
+}
+
+SWATHE_KERNEL uint64_t hash_inline_string(const String& x) {
+  return hash_word(folded_product(x.head() ^ 0xa0761d6478bd642f, x.tail() ^ 0xe7037ed1a0b428db));
+}
+
+SWATHE_KERNEL uint64_t hash_long_string(const String& x) {
+  const auto* data = reinterpret_cast<const char*>(x.tail());
+  uint64_t state = hash_word(x.size());
+  for_each_four_words(x.size(), [&](uint32_t a, uint32_t b, uint32_t c, uint32_t d) {
+    const auto word = [data](uint32_t at) { return load_unaligned<uint64_t>(data + at); };
+    state = folded_product(word(a) ^ 0xa0761d6478bd642f, word(b) ^ state) +
+            folded_product(word(c) ^ 0x8ebc6af09c88c6e3, word(d) ^ 0xe7037ed1a0b428db ^ state);
+  });
+  return hash_word(state);
+}
+
 SWATHE_KERNEL uint64_t hash_value(const String& x) {
-  const auto mix = [](uint64_t state, uint64_t a, uint64_t b) {
-    const UInt128 product = UInt128{a ^ 0xa0761d6478bd642f} * (b ^ state ^ 0xe7037ed1a0b428db);
-    return static_cast<uint64_t>(product) ^ static_cast<uint64_t>(product >> 64);
-  };
-  if (x.is_inline()) return hash_word(mix(0, x.head(), x.tail()));
-  const auto word = [data = x.data()](uint32_t at) { return load_unaligned<uint64_t>(data + at); };
-  const uint32_t size = x.size();
-  uint64_t state = x.head();
-  for (uint32_t at = 0; at + 16 < size; at += 16) state = mix(state, word(at), word(at + 8));
-  return hash_word(mix(state, word(size < 16 ? 0 : size - 16), word(size - 8)));
+  return x.is_inline() ? hash_inline_string(x) : hash_long_string(x);
 }
 
 }  // namespace swathe

@@ -4,8 +4,8 @@
 #include "kernel/hash.h"
 #include "kernel/order.h"
 #include "vector/compare.h"
+#include "vector/mask.h"
 #include "vector/nested.h"
-#include "vector/prefetch.h"
 #include "vector/reshape.h"
 #include "vector/stretches.h"
 
@@ -24,6 +24,57 @@ void hash_lists(const Vector& column, uint64_t* to) {
   }
 }
 
+/// Calls `visit` for each of `rows`, whose strings are long, with their bytes on the way.
+void for_each_long_string(const String* strings, Rows rows, auto visit) {
+  constexpr size_t kDistance = 24;
+  const auto prefetch = [&](size_t i) {
+    const auto* bytes = reinterpret_cast<const char*>(strings[rows[i]].tail());
+    __builtin_prefetch(bytes);
+    __builtin_prefetch(bytes + strings[rows[i]].size() / 2);
+    __builtin_prefetch(bytes + strings[rows[i]].size() - 1);
+  };
+  for (size_t i = 0; i < std::min(kDistance, rows.size()); ++i) prefetch(i);
+  for (size_t i = 0; i < rows.size(); ++i) {
+    prefetch(std::min(i + kDistance, rows.size() - 1));
+    visit(rows[i]);
+  }
+}
+
+/// Inline and long strings each have a loop of their own, since a processor cannot predict which
+/// comes next.
+void hash_strings(std::span<const String> strings, uint64_t* to) {
+  const Array<uint8_t> is_long(strings.size());
+  vectorized([strings, marks = is_long.data()] {
+    for (size_t i = 0; i < strings.size(); ++i) marks[i] = !strings[i].is_inline();
+  });
+  const Selection long_rows = select_set(is_long);
+  if (long_rows.size() < strings.size()) std::ranges::transform(strings, to, hash_inline_string);
+  for_each_long_string(strings.data(), long_rows,
+                       [=](uint32_t row) { to[row] = hash_long_string(strings[row]); });
+}
+
+void clear_where_strings_differ(const String* x, const String* y, size_t size, uint8_t* same) {
+  const Array<uint8_t> is_open(size);
+  vectorized([=, open = is_open.data()] {
+    for (size_t i = 0; i < size; ++i) {
+      const bool heads = x[i].head() == y[i].head(), tails = x[i].tail() == y[i].tail();
+      const uint8_t may_be = same[i] & heads & (tails | !x[i].is_inline());
+      same[i] = may_be;
+      open[i] = may_be & !tails;
+    }
+  });
+  // Most keys that get here have equal hashes, so there is no point in stopping early.
+  for_each_long_string(y, select_set(is_open), [=](uint32_t row) {
+    const auto difference = [a = x[row].data(), b = y[row].data()](uint32_t at) {
+      return load_unaligned<uint64_t>(a + at) ^ load_unaligned<uint64_t>(b + at);
+    };
+    uint64_t all = 0;
+    for_each_four_words(x[row].size(),
+                        [&](auto... offsets) { all |= (... | difference(offsets)); });
+    same[row] = all == 0;
+  });
+}
+
 void hash_values(const Vector& column, uint64_t* to) {
   const size_t size = column.size();
   if (column.physical() == Physical::kList) return hash_lists(column, to);
@@ -40,12 +91,10 @@ void hash_values(const Vector& column, uint64_t* to) {
     });
   }
   const Vector flat = flatten(column);
+  if (flat.physical() == Physical::kString) return hash_strings({flat.data<String>(), size}, to);
   dispatch_scalar(flat.physical(), [&]<class T>() {
     const auto loop = [=, slots = flat.data<T>()] {
-      for (size_t i = 0; i < size; ++i) {
-        prefetch_ahead(slots, i, size);
-        to[i] = hash_value(slots[i]);
-      }
+      for (size_t i = 0; i < size; ++i) to[i] = hash_value(slots[i]);
     };
     if constexpr (sizeof(T) <= 8) return vectorized(loop);
     loop();
@@ -72,12 +121,11 @@ void hash_column(const Vector& column, uint64_t* to) {
 
 /// Both are flat and of one width.
 void clear_where_slots_differ(const Vector& a, const Vector& b, uint8_t* same) {
+  if (a.physical() == Physical::kString)
+    return clear_where_strings_differ(a.data<String>(), b.data<String>(), a.size(), same);
   dispatch_scalar(a.physical(), [&]<class T>() {
     const auto loop = [=, x = a.data<T>(), y = b.data<T>(), size = size_t{a.size()}] {
-      for (size_t i = 0; i < size; ++i) {
-        prefetch_ahead(y, i, size);
-        same[i] &= is_equal(x[i], y[i]);
-      }
+      for (size_t i = 0; i < size; ++i) same[i] &= is_equal(x[i], y[i]);
     };
     if constexpr (sizeof(T) <= 8) return vectorized(loop);
     loop();
@@ -122,9 +170,12 @@ void clear_where_different(const Vector& a, const Vector& b, uint8_t* same) {
   if (!x.validity() && !y.validity()) return clear_where_slots_differ(x, y, same);
   const Array<uint8_t> equal(x.size(), 1);
   clear_where_slots_differ(x, y, equal.data());
-  for (uint32_t i = 0; i < x.size(); ++i) {
-    same[i] &= x.is_null(i) == y.is_null(i) && (x.is_null(i) || equal[i]);
-  }
+  const Array<uint8_t> all_valid(x.validity() && y.validity() ? 0 : x.size(), 1);
+  vectorized([same, size = equal.size(), values = equal.data(),
+              in_x = x.validity() ? x.validity() : all_valid.data(),
+              in_y = y.validity() ? y.validity() : all_valid.data()] {
+    for (size_t i = 0; i < size; ++i) same[i] &= (in_x[i] == in_y[i]) & (values[i] | !in_x[i]);
+  });
 }
 
 }  // namespace swathe

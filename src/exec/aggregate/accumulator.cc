@@ -81,6 +81,20 @@ UInt128 magnitude(const Range& range) {
   return std::max<UInt128>(range.min < 0 ? -UInt128(range.min) : 0, std::max<Int128>(range.max, 0));
 }
 
+/// Adds the halves of fewer than 2^32 words apart, which vectorizes.
+template <class T>
+Int128 wide_sum(const T* values, size_t size) {
+  return vectorized([=] {
+    uint64_t lows = 0;
+    int64_t highs = 0;
+    for (size_t i = 0; i < size; ++i) {
+      lows += static_cast<uint32_t>(values[i]);
+      highs += int64_t{values[i]} >> 32;
+    }
+    return Int128{highs} * (int64_t{1} << 32) + lows;
+  });
+}
+
 /// Sums in 64 bits for as long as the inputs' ranges prove that enough, and then in 128. That
 /// cannot overflow, since the rows that a sum starts from have at most 64 bits each.
 class IntegerSum final : public Accumulator {
@@ -129,6 +143,10 @@ class IntegerSum final : public Accumulator {
     const Vector flat = flatten(input);
     dispatch_integer(flat.physical(), [&]<class T>() {
       const Vector values = without_nulls<T>(flat, 0);
+      if constexpr (sizeof(State) > 8 && sizeof(T) <= 8) {
+        if (group_count == 1)
+          return SumFold::update(sums[0], wide_sum(values.data<T>(), values.size()));
+      }
       fold_slots<SumFold, State>(values.data<T>(), groups, values.size(), sums, 0);
     });
   }

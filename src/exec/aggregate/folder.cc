@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "exec/aggregate/pieces.h"
+#include "vector/key.h"
 #include "vector/reshape.h"
 
 namespace swathe {
@@ -23,8 +24,8 @@ void Folder::add(const Batch& batch, int64_t position) {
   position_ = position;
   all_rows_ += batch.size;
   if (rows_to_bypass_ > 0) return bypass(batch);
-  table_.add(batch);
-  rows_in_table_ += batch.size;
+  in_table_.hits += table_.add(batch);
+  in_table_.rows += batch.size;
   if (!is_full()) return;
   if (table_.method() == Method::kRuns) return set_groups_aside();
   partition_groups();
@@ -62,10 +63,9 @@ bool Folder::has_too_many_keys() {
   constexpr uint64_t kSampleRows = 1 << 13, kAlways = 1 << 19, kMostKeys = 1 << 22,
                      kRowsPerKey = 16;
   const uint32_t groups = table_.group_count();
-  const uint64_t rows = rows_in_table_ - sample_.rows;
+  const uint64_t rows = in_table_.rows - sample_.rows;
   if (rows < kSampleRows) return false;
-  const uint64_t found = rows - (groups - sample_.groups);
-  sample_ = {rows_in_table_, groups};
+  const uint64_t found = in_table_.hits - std::exchange(sample_, in_table_).hits;
   // A miss in the cache costs less than a row on disk, or than merging the same keys many times.
   const uint64_t most_keys =
       partials_.spills() ? kMostKeys
@@ -77,29 +77,28 @@ void Folder::count_memory(uint64_t bytes) {
   if (bytes != bytes_) partials_.count_worker(std::exchange(bytes_, bytes), bytes);
 }
 
-Batch Folder::take_groups() {
+HashedRows Folder::take_groups() {
   constexpr std::string_view kNotes[] = {"sorted runs", "direct addressing", "packed keys",
                                          "hashed keys"};
   if (profile_ && layout_.key_count != 0) {
     profile_->note(std::string(kNotes[static_cast<size_t>(table_.method())]));
   }
-  rows_in_table_ = 0;
-  sample_ = {};
+  in_table_ = sample_ = {};
   count_memory(0);
   return table_.take();
 }
 
 void Folder::partition_groups() {
   const uint32_t groups = table_.group_count();
-  if (groups > rows_in_table_ / 2) rows_to_bypass_ = kRowsToBypass * std::min(groups, kChunkRows);
+  if (groups > in_table_.rows / 2) rows_to_bypass_ = kRowsToBypass * std::min(groups, kChunkRows);
   partials_.add(Kind::kPartitioned, take_groups(), position_);
 }
 
 void Folder::set_groups_aside() {
   const bool in_runs = table_.method() == Method::kRuns && layout_.key_count != 0;
-  Batch groups = take_groups();
-  const bool sorted =
-      in_runs && is_integer(groups.columns[0].physical()) && !groups.columns[0].validity();
+  HashedRows groups = take_groups();
+  const std::vector<Vector>& columns = groups.rows.columns;
+  const bool sorted = in_runs && is_integer(columns[0].physical()) && !columns[0].validity();
   has_sorted_ |= sorted;
   partials_.add(sorted ? Kind::kSorted : Kind::kDistinct, std::move(groups), position_);
 }
@@ -107,6 +106,10 @@ void Folder::set_groups_aside() {
 void Folder::bypass(const Batch& batch) {
   // Rows from disk hold on to no strings but their own.
   loose_.push_back(layout_.level == 0 ? own_strings(batch) : batch);
+  const Array<uint64_t> hashes =
+      hash_rows(std::span(batch.columns).first(layout_.key_count), batch.size);
+  loose_hashes_.resize(loose_rows_ + batch.size);
+  std::ranges::copy(hashes, loose_hashes_.data() + loose_rows_);
   loose_rows_ += batch.size;
   rows_to_bypass_ -= batch.size;
   // Partitioning copies them.
@@ -115,10 +118,10 @@ void Folder::bypass(const Batch& batch) {
     partials_.add(Kind::kPartitioned, take_loose_rows(), position_);
 }
 
-Batch Folder::take_loose_rows() {
+HashedRows Folder::take_loose_rows() {
   loose_rows_ = 0;
   count_memory(0);
-  return join_pieces(std::exchange(loose_, {}));
+  return {join_pieces(std::exchange(loose_, {})), std::exchange(loose_hashes_, {})};
 }
 
 }  // namespace swathe

@@ -23,28 +23,29 @@ class Folder {
   /// How far the table had come at some point.
   struct Progress {
     uint64_t rows = 0;
-    uint32_t groups = 0;
+    uint64_t hits = 0;  ///< Rows that met a group of earlier batches.
   };
 
   bool is_full();
   bool has_too_many_keys();
   void count_memory(uint64_t bytes);
-  Batch take_groups();
+  HashedRows take_groups();
   void partition_groups();
   void set_groups_aside();
   void bypass(const Batch& batch);
-  Batch take_loose_rows();
+  HashedRows take_loose_rows();
 
   const FoldLayout& layout_;
   Partials& partials_;
   OperatorProfile* profile_;
   GroupTable table_;
   uint64_t all_rows_ = 0;
-  uint64_t rows_in_table_ = 0;
+  Progress in_table_;
   Progress sample_;
   bool has_sorted_ = false;
   int64_t rows_to_bypass_ = 0;  ///< The table is empty while there are any.
   std::vector<Batch> loose_;
+  Array<uint64_t> loose_hashes_;
   uint32_t loose_rows_ = 0;
   uint64_t bytes_ = 0;  ///< Of the table or the loose rows, as counted against the allowance.
   int64_t position_ = 0;

@@ -1,5 +1,6 @@
 #include "exec/aggregate/group_table.h"
 
+#include "base/simd.h"
 #include "vector/mask.h"
 #include "vector/stretches.h"
 
@@ -12,10 +13,11 @@ bool counts_rows(Fold fold, const Vector& input) {
 
 }  // namespace
 
-void GroupTable::add(const Batch& batch) {
+uint32_t GroupTable::add(const Batch& batch, std::span<const uint64_t> hashes) {
   const std::span<const Vector> columns = batch.columns;
   const uint32_t groups_before = group_count();
-  const Array<uint32_t> groups = grouper_.assign(columns.first(layout_.key_count), batch.size);
+  const Array<uint32_t> groups =
+      grouper_.assign(columns.first(layout_.key_count), batch.size, hashes);
   const Vector* ones = nullptr;
   for (size_t i = 0; i < accumulators_.size(); ++i) {
     const Vector& input = columns[layout_.key_count + i];
@@ -30,9 +32,16 @@ void GroupTable::add(const Batch& batch) {
     if (group_count() > kStretchRows) check_cancellation();
     accumulators_[i]->add(input, groups.data(), group_count());
   }
-  if (!ones) return;
-  if (!row_counts_) row_counts_ = make_accumulator(Fold::kIntegerSum, TypeId::kBigInt);
-  row_counts_->add(*ones, groups.data(), group_count());
+  if (ones) {
+    if (!row_counts_) row_counts_ = make_accumulator(Fold::kIntegerSum, TypeId::kBigInt);
+    row_counts_->add(*ones, groups.data(), group_count());
+  }
+  if (group_count() == groups_before) return batch.size;
+  return vectorized([groups_before, all = Rows(groups.data(), batch.size)] {
+    uint32_t count = 0;
+    for (const uint32_t group : all) count += group < groups_before;
+    return count;
+  });
 }
 
 uint64_t GroupTable::collected() const {
@@ -57,9 +66,10 @@ void GroupTable::stop_sharing_counts(size_t fold, uint32_t groups_so_far) {
   accumulators_[fold]->add(row_counts_->finish(), all_rows(groups_so_far).data(), groups_so_far);
 }
 
-Batch GroupTable::take() {
+HashedRows GroupTable::take() {
   Batch batch{group_count()};
-  batch.columns = grouper_.take_keys();
+  Grouper::Keys keys = grouper_.take_keys();
+  batch.columns = std::move(keys.columns);
   std::optional<Vector> row_counts;
   for (std::unique_ptr<Accumulator>& accumulator : accumulators_) {
     check_cancellation_if_long(batch.size);
@@ -68,7 +78,7 @@ Batch GroupTable::take() {
     accumulator.reset();
   }
   row_counts_.reset();
-  return batch;
+  return {std::move(batch), keys.hashes};
 }
 
 }  // namespace swathe

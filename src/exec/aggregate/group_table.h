@@ -24,6 +24,12 @@ struct FoldLayout {
   bool collects() const { return std::ranges::count(folds, Fold::kCollect, &Column::fold) != 0; }
 };
 
+/// Hashing text means reading it from all over memory, so its hashes travel with it.
+struct HashedRows {
+  Batch rows;
+  Array<uint64_t> hashes;  ///< Of the keys, or none.
+};
+
 class GroupTable {
  public:
   explicit GroupTable(const FoldLayout& layout)
@@ -31,7 +37,9 @@ class GroupTable {
         grouper_(layout.key_count, layout.direct_addressing, layout.table_bytes / 2),
         accumulators_(layout.folds.size()) {}
 
-  void add(const Batch& batch);
+  /// `hashes` are none, or those of the keys. Returns how many rows met a group of earlier batches.
+  uint32_t add(const Batch& batch, std::span<const uint64_t> hashes = {});
+  void expect(uint32_t groups) { grouper_.expect(groups); }
 
   uint32_t group_count() const { return grouper_.group_count(); }
   /// The most rows that any fold has kept as they are.
@@ -41,7 +49,7 @@ class GroupTable {
   Grouper::Method method() const { return grouper_.method(); }
 
   /// The groups, of which there must be some. The table starts again from none.
-  Batch take();
+  HashedRows take();
 
  private:
   void stop_sharing_counts(size_t fold, uint32_t groups_so_far);

@@ -27,6 +27,36 @@ Array<uint8_t> run_starts(const Vector& words) {
   return starts;
 }
 
+/// Calls `enter` with all the words, or with the first of each run of equal ones if those are few.
+/// Within a run, each entry would have to wait for the one before.
+Grouping enter_by_runs(const Vector& words, auto enter) {
+  const Array<uint8_t> starts = run_starts(words);
+  if (count_set(starts) > words.size() / 2) return enter(words);
+  const Selection first_of_run = select_set(starts);
+  const Grouping runs = enter(gather(words, first_of_run));
+  const Grouping grouping{Array<uint32_t>(words.size()), runs.first_rows};
+  running_count(starts, -1, grouping.groups.data());
+  for (const uint32_t* of_run = runs.groups.data(); uint32_t& group : grouping.groups)
+    group = of_run[group];
+  for (uint32_t& row : grouping.first_rows) row = first_of_run[row];
+  return grouping;
+}
+
+/// For each of flat 32-bit `places`, one less than what `table` has there. False if any has zero.
+bool look_up(const Array<uint32_t>& table, const Vector& places, uint32_t* groups) {
+  const uint32_t *slots = places.data<uint32_t>(), *from = table.data();
+  const size_t size = places.size();
+  uint32_t all_bits = 0;
+#pragma clang loop unroll_count(4) vectorize(disable)
+  for (size_t i = 0; i < size; ++i) all_bits |= groups[i] = from[slots[i]] - 1;
+  return static_cast<int32_t>(all_bits) >= 0;
+}
+
+/// Whether it is worth keeping an array with a place for each entry of the key's dictionary.
+bool repeats_entries(const Vector& key) {
+  return key.is_dictionary() && key.dictionary()->size() <= uint64_t{16} * key.size();
+}
+
 /// What a key tries if another has taken its hash.
 uint64_t next_hash(uint64_t hash) { return hash_word(hash + 1); }
 
@@ -110,7 +140,8 @@ Grouper::Grouper(size_t key_count, bool direct_addressing, uint64_t spare_bytes)
 
 Grouper::~Grouper() = default;
 
-Array<uint32_t> Grouper::assign(std::span<const Vector> keys, uint32_t size) {
+Array<uint32_t> Grouper::assign(std::span<const Vector> keys, uint32_t size,
+                                std::span<const uint64_t> hashes) {
   if (keys.empty()) {
     group_count_ = 1;
     if (direct_.size() < size) direct_ = Array<uint32_t>(size, 0);
@@ -119,6 +150,8 @@ Array<uint32_t> Grouper::assign(std::span<const Vector> keys, uint32_t size) {
   const std::optional<Vector> words = method_ == Method::kGeneral ? std::nullopt : pack(keys);
   if (!words) {
     if (method_ != Method::kGeneral) rebuild_index(Method::kGeneral);
+    if (!hashes.empty()) return assign_hashed(keys, hashes);
+    if (keys.size() == 1 && repeats_entries(keys[0])) return assign_by_codes(keys[0]);
     return assign_hashed(keys, hash_rows(keys, size));
   }
   std::optional<Grouping> grouping;
@@ -127,7 +160,7 @@ Array<uint32_t> Grouper::assign(std::span<const Vector> keys, uint32_t size) {
     if (method_ == Method::kRuns || (method_ == Method::kPacked && suits_direct())) {
       rebuild_index(suits_direct() ? Method::kDirect : Method::kPacked);
     }
-    grouping = assign_words(*words, group_count_);
+    grouping = assign_words(*words);
   }
   add_groups(keys, grouping->first_rows);
   return grouping->groups;
@@ -138,7 +171,7 @@ uint64_t Grouper::bytes() {
     key_bytes_ += estimate_bytes({0, stored_keys(measured_groups_, group_count_)});
     measured_groups_ = group_count_;
   }
-  uint64_t bytes = 2 * key_bytes_ + direct_.size() * sizeof(uint32_t);
+  uint64_t bytes = 2 * key_bytes_ + (direct_.size() + groups_of_codes_.size()) * sizeof(uint32_t);
   if (method_ >= Method::kPacked) bytes += uint64_t{group_count_} * WordTable::kBytesPerWord;
   for (const std::unique_ptr<Numbering>& numbering : numberings_) {
     if (numbering) bytes += numbering->bytes();
@@ -146,8 +179,11 @@ uint64_t Grouper::bytes() {
   return bytes;
 }
 
-std::vector<Vector> Grouper::take_keys() {
-  std::vector<Vector> keys = stored_keys(0, group_count_);
+Grouper::Keys Grouper::take_keys() {
+  Keys keys{stored_keys(0, group_count_)};
+  if (method_ == Method::kGeneral && !has_collided_) keys.hashes = table_.clear();
+  dictionary_ = nullptr;
+  has_collided_ = false;
   keys_ = std::vector<VectorBuilder>(keys_.size());
   key_bytes_ = measured_groups_ = group_count_ = 0;
   if (method_ == Method::kRuns) domains_.assign(domains_.size(), {});
@@ -238,15 +274,17 @@ void Grouper::rebuild_index(Method method) {
 void Grouper::index_hashes() {
   bool all_differ = true;
   for_each_stretch(group_count_, [&](uint32_t begin, uint32_t end) {
-    const Array<uint64_t> hashes = hash_rows(stored_keys(begin, end), end - begin);
-    all_differ &= table_.assign(hashes, begin).first_rows.size() == hashes.size();
+    const std::vector<Vector> keys = stored_keys(begin, end);
+    const Array<uint64_t> hashes = hash_rows(keys, end - begin);
+    hashes_tell_keys(keys, hashes);
+    all_differ &= table_.assign(hashes).first_rows.size() == hashes.size();
   });
   if (all_differ) return;
+  has_collided_ = true;
   table_.clear();
-  for_each_stretch(group_count_, [&](uint32_t group, uint32_t end) {
-    for (uint64_t hash : hash_rows(stored_keys(group, end), end - group)) {
-      while (table_.assign({&hash, 1}, group).first_rows.empty()) hash = next_hash(hash);
-      ++group;
+  for_each_stretch(group_count_, [&](uint32_t begin, uint32_t end) {
+    for (uint64_t hash : hash_rows(stored_keys(begin, end), end - begin)) {
+      while (table_.assign({&hash, 1}).first_rows.empty()) hash = next_hash(hash);
     }
   });
 }
@@ -266,43 +304,32 @@ std::optional<Grouping> Grouper::assign_runs(const Vector& words) {
     if (descends || slots[0] < last_word_) return std::nullopt;
     starts[0] = slots[0] != last_word_;
     last_word_ = slots[size - 1];
-    Grouping grouping(size);
-    grouping.first_rows = select_set(starts);
+    Grouping grouping{Array<uint32_t>(size), select_set(starts)};
     running_count(starts, group_count_ - 1, grouping.groups.data());
     return grouping;
   });
 }
 
-Grouping Grouper::assign_words(const Vector& words, uint32_t next_group) {
-  const size_t size = words.size();
-  Grouping grouping(size);
+Grouping Grouper::assign_words(const Vector& words) {
   if (method_ == Method::kDirect) {
     // Most batches bring no new group, and then this is all there is to do.
-    const uint32_t *slots = words.data<uint32_t>(), *direct = direct_.data();
-    uint32_t* groups = grouping.groups.data();
-    uint32_t all_bits = 0;
-#pragma clang loop unroll_count(4) vectorize(disable)
-    for (size_t i = 0; i < size; ++i) all_bits |= groups[i] = direct[slots[i]] - 1;
-    grouping.first_rows.resize(0);
-    if (static_cast<int32_t>(all_bits) >= 0) return grouping;
+    const Array<uint32_t> groups(words.size());
+    if (look_up(direct_, words, groups.data())) return {groups};
   }
-  // Within a run of equal words, each entry would have to wait for the one before.
-  const Array<uint8_t> starts = run_starts(words);
-  if (count_set(starts) > size / 2) return enter_words(words, next_group);
-  const Selection first_of_run = select_set(starts);
-  const Grouping runs = enter_words(gather(words, first_of_run), next_group);
-  running_count(starts, -1, grouping.groups.data());
-  for (const uint32_t* of_run = runs.groups.data(); uint32_t& group : grouping.groups)
-    group = of_run[group];
-  grouping.first_rows = runs.first_rows;
-  for (uint32_t& row : grouping.first_rows) row = first_of_run[row];
-  return grouping;
+  return enter_by_runs(words, [&](const Vector& some) { return enter_words(some, group_count_); });
+}
+
+Grouping Grouper::enter_hashes(const Vector& hashes) {
+  table_.reserve(expected_groups_);
+  return table_.assign({hashes.data<uint64_t>(), hashes.size()});
 }
 
 Grouping Grouper::enter_words(const Vector& words, uint32_t next_group) {
-  const size_t size = words.size();
-  if (method_ == Method::kPacked) return table_.assign(hash_rows({&words, 1}, size), next_group);
-  Grouping grouping(size);
+  const uint32_t size = words.size();
+  if (method_ == Method::kPacked)
+    return enter_hashes(
+        Vector::view(Physical::kInt64, size, hash_rows({&words, 1}, size).memory()));
+  Grouping grouping{Array<uint32_t>(size), Selection(size)};
   const uint32_t* slots = words.data<uint32_t>();
   uint32_t* direct = direct_.data();
   uint32_t* groups = grouping.groups.data();
@@ -321,20 +348,69 @@ Grouping Grouper::enter_words(const Vector& words, uint32_t next_group) {
   return grouping;
 }
 
-Array<uint32_t> Grouper::assign_hashed(std::span<const Vector> keys,
-                                       const Array<uint64_t>& hashes) {
-  const uint32_t size = hashes.size();
-  const Grouping grouping = table_.assign(hashes, group_count_);
-  add_groups(keys, grouping.first_rows);
-  if (grouping.first_rows.size() == size) return grouping.groups;
-  const Array<uint8_t> same(size, 1);
-  for (size_t k = 0; k < keys.size(); ++k) {
-    clear_where_different(keys[k], gather(keys_[k].view(), grouping.groups), same.data());
+Array<uint32_t> Grouper::assign_by_codes(const Vector& key) {
+  const uint32_t null_code = key.dictionary()->size();
+  if (key.dictionary() != dictionary_) {
+    groups_of_codes_ = Array<uint32_t>(null_code + 1, 0);
+    dictionary_ = key.dictionary();
   }
-  if (count_set(same) == size) return grouping.groups;
+  const KeyDomain domain{{0, Int128{null_code} - 1}, key.validity() != nullptr};
+  const Vector codes = KeyPacking::plan({&domain, 1})->pack(std::array{key.codes()});
+  const Array<uint32_t> groups(key.size());
+  if (look_up(groups_of_codes_, codes, groups.data())) return groups;
+  const Selection rows = select_set(mask_found(groups, false));
+  if (rows.empty()) return groups;
+  const Vector unknown = flatten(gather(key, rows));
+  const Array<uint32_t> found = assign_hashed({&unknown, 1}, hash_rows({&unknown, 1}, rows.size()));
+  for (size_t i = 0; i < rows.size(); ++i)
+    groups_of_codes_[codes.data<uint32_t>()[rows[i]]] = (groups[rows[i]] = found[i]) + 1;
+  return groups;
+}
+
+/// True while the only key is a word, whose hash is a bijection, and none has had the hash of NULL.
+bool Grouper::hashes_tell_keys(std::span<const Vector> keys, std::span<const uint64_t> hashes) {
+  const Vector& key = keys[0];
+  hashes_are_exact_ &= keys.size() == 1 && key.physical() <= Physical::kInt64;
+  if (!hashes_are_exact_) return false;
+  const size_t like_null =
+      vectorized([hashes] { return std::count(hashes.begin(), hashes.end(), kNullHash); });
+  const Vector flat = key.is_constant() ? flatten(key) : key;
+  const size_t nulls = key.validity() ? key.size() - count_set({flat.validity(), key.size()}) : 0;
+  return hashes_are_exact_ = like_null == nulls;
+}
+
+/// The rows whose keys are not those of their groups.
+Selection Grouper::find_strangers(std::span<const Vector> keys, const Grouping& grouping) const {
+  const uint32_t size = grouping.groups.size();
+  Batch rows{size, {keys.begin(), keys.end()}};
+  Selection places, groups = grouping.groups;
+  if (grouping.first_rows.size() > size / 4) {
+    const Array<uint8_t> is_later(size, 1);
+    for (const uint32_t row : grouping.first_rows) is_later[row] = 0;
+    places = select_set(is_later);
+    groups = keep_set(groups, is_later);
+    rows = gather(rows, places);
+  }
+  const Array<uint8_t> same(rows.size, 1);
+  for (size_t k = 0; k < keys.size(); ++k)
+    clear_where_different(rows.columns[k], gather(keys_[k].view(), groups), same.data());
+  if (count_set(same) == rows.size) return {};
+  return places.empty() ? select_set(inverted(same)) : keep_set(places, inverted(same));
+}
+
+Array<uint32_t> Grouper::assign_hashed(std::span<const Vector> keys,
+                                       std::span<const uint64_t> hashes) {
+  const uint32_t size = hashes.size();
+  const Grouping grouping =
+      enter_by_runs(Vector::view(Physical::kInt64, size, Owner(Owner(), hashes.data())),
+                    [&](const Vector& some) { return enter_hashes(some); });
+  add_groups(keys, grouping.first_rows);
+  if (hashes_tell_keys(keys, hashes) || grouping.first_rows.size() == size) return grouping.groups;
+  const Selection rows = find_strangers(keys, grouping);
+  if (rows.empty()) return grouping.groups;
 
   // Some keys share all 64 bits of their hash with another.
-  const Selection rows = select_set(inverted(same));
+  has_collided_ = true;
   const Array<uint64_t> rehashed(rows.size());
   for (size_t i = 0; i < rows.size(); ++i) rehashed[i] = next_hash(hashes[rows[i]]);
   const Array<uint32_t> groups =

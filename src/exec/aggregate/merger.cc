@@ -107,22 +107,28 @@ class Merger final : public Producer {
       const uint32_t begin = kPartitionCount * task / merger_.merge_count_;
       const uint32_t end = kPartitionCount * (task + 1) / merger_.merge_count_;
       std::vector<Batch> pieces = merger_.unpartitioned_;
+      const bool has_hashes = pieces.empty() && std::ranges::all_of(merger_.partitioned_,
+                                                                    &PartitionedChunk::has_hashes);
+      uint64_t row_count = 0;
       for (const PartitionedChunk& chunk : merger_.partitioned_) {
-        pieces.push_back(chunk.partitions(begin, end));
+        row_count += pieces.emplace_back(chunk.partitions(begin, end)).size;
+        if (has_hashes) pieces.back().columns.push_back(chunk.hashes(begin, end));
         if (merger_.ranges_)
           pieces.back().columns[0].set_range(merger_.ranges_->keys_of(begin, end));
       }
       // A table remembers the range of its keys.
       if (!table_ || merger_.ranges_) table_.emplace(merger_.layout_);
+      table_->expect(std::min<uint64_t>(row_count, kChunkRows));
       for (std::vector<Batch>& some : bundle(pieces, 2048)) {
         merger_.cancellation_->check();
         Batch rows = join_pieces(std::move(some));
         // The merger holds all these strings, so the table would gain nothing by copying them.
         for (Vector& column : rows.columns) column = make_durable(std::move(column));
-        table_->add(rows);
+        table_->add(rows, {has_hashes ? rows.columns.back().data<uint64_t>() : nullptr,
+                           has_hashes ? rows.size : 0});
       }
       if (table_->group_count() == 0) return;
-      for (Vector& column : groups_.emplace_back(table_->take()).columns)
+      for (Vector& column : groups_.emplace_back(table_->take().rows).columns)
         column = make_transient(std::move(column));
     }
 

@@ -22,13 +22,15 @@ double heaviest_share(uint32_t count, const std::function<Batch(uint32_t)>& piec
 
 }  // namespace
 
-void Partials::add(Kind kind, Batch rows, int64_t position) {
+void Partials::add(Kind kind, HashedRows part, int64_t position) {
+  auto& [rows, hashes] = part;
   if (kind != Kind::kPartitioned) return hold({kind, position, std::move(rows)});
   for (uint32_t begin = 0, size = 0; begin < rows.size; begin += size) {
     context_.cancellation->check();
     size = rows.size - begin > 3 * kChunkRows ? 2 * kChunkRows : rows.size - begin;
     auto chunk = std::make_unique<PartitionedChunk>(slice(rows, begin, size), layout_.key_count,
-                                                    layout_.level);
+                                                    layout_.level,
+                                                    hashes.empty() ? nullptr : &hashes[begin]);
     hold({kind, position, chunk->rows(), std::move(chunk)});
   }
 }
@@ -75,7 +77,9 @@ uint64_t Partials::footprint_of(const Held& held) const {
   const double at_once = std::min(1.0, share * context_.pool->thread_count());
   const Footprint footprint{slack + 2 * at_once,
                             static_cast<uint32_t>(at_once * WordTable::kBytesPerWord)};
-  return footprint.of(held_bytes(held.rows), held.rows.size);
+  const uint64_t hash_bytes =
+      held.chunk && held.chunk->has_hashes() ? held.rows.size * sizeof(uint64_t) : 0;
+  return footprint.of(held_bytes(held.rows) + hash_bytes, held.rows.size);
 }
 
 /// Every worker that comes by helps.

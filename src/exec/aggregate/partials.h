@@ -44,7 +44,7 @@ class Partials {
   // These are safe from any thread.
 
   /// Partitions the rows if their kind says so. `position` is how far the worker has come.
-  void add(Kind kind, Batch rows, int64_t position);
+  void add(Kind kind, HashedRows part, int64_t position);
   /// Counts a change in what a worker holds on its own.
   void count_worker(uint64_t bytes_before, uint64_t bytes);
   bool spills() const { return spills_; }

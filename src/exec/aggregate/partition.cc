@@ -36,11 +36,19 @@ Range KeyRanges::keys_of(uint32_t begin, uint32_t end) const {
   return {all_.min + std::min(first_of(begin), last), all_.min + std::min(first_of(end) - 1, last)};
 }
 
-PartitionedChunk::PartitionedChunk(const Batch& rows, size_t key_count, uint32_t level) {
-  const Array<uint64_t> hashes = hash_rows(std::span(rows.columns).first(key_count), rows.size);
+PartitionedChunk::PartitionedChunk(const Batch& rows, size_t key_count, uint32_t level,
+                                   const uint64_t* hashes) {
+  const std::span keys = std::span(rows.columns).first(key_count);
+  const Array<uint64_t> computed = hashes ? Array<uint64_t>() : hash_rows(keys, rows.size);
+  if (!hashes) hashes = computed.data();
+  const auto is_costly = [](const Vector& key) {
+    return key.physical() == Physical::kString || key.physical() >= Physical::kList;
+  };
+  if (std::ranges::any_of(keys, is_costly))
+    hashes_ = Vector::view(Physical::kInt64, rows.size, Owner(Owner(), hashes));
   const Array<uint8_t> partitions(rows.size);
   // The top bits, since hash tables use the bottom ones.
-  vectorized([from = hashes.data(), to = partitions.data(), size = partitions.size(),
+  vectorized([from = hashes, to = partitions.data(), size = partitions.size(),
               factor = hash_word(level) | 1] {
     for (size_t i = 0; i < size; ++i) to[i] = from[i] * factor >> 56;
   });
@@ -62,6 +70,7 @@ void PartitionedChunk::arrange(const Batch& rows, size_t key_count,
     to[next[partition]++] = row++;
   }
   rows_ = gather(rows, order);
+  if (has_hashes()) hashes_ = gather(hashes_, order);
   // Short lists would otherwise be read from all over their elements, partition after partition.
   constexpr uint64_t kLongList = 16;
   for (Vector& column : std::span(rows_.columns).subspan(key_count)) {
@@ -69,6 +78,10 @@ void PartitionedChunk::arrange(const Batch& rows, size_t key_count,
       column = compact_lists(column);
     }
   }
+}
+
+Vector PartitionedChunk::hashes(uint32_t begin, uint32_t end) const {
+  return hashes_.slice(starts_[begin], starts_[end] - starts_[begin]);
 }
 
 Batch PartitionedChunk::partitions(uint32_t begin, uint32_t end) const {

@@ -28,19 +28,24 @@ class KeyRanges {
 class PartitionedChunk {
  public:
   /// The first `key_count` columns are the keys. The partitions of one `level` say nothing about
-  /// those of another.
-  PartitionedChunk(const Batch& rows, size_t key_count, uint32_t level);
+  /// those of another. `hashes` are those of the keys, or null.
+  PartitionedChunk(const Batch& rows, size_t key_count, uint32_t level,
+                   const uint64_t* hashes = nullptr);
   /// The first column is the only key.
   PartitionedChunk(const Batch& rows, const KeyRanges& ranges);
 
   const Batch& rows() const { return rows_; }
   /// The rows of partitions [begin, end).
   Batch partitions(uint32_t begin, uint32_t end) const;
+  /// It keeps the hashes of keys that are costly to hash.
+  bool has_hashes() const { return hashes_.size() != 0; }
+  Vector hashes(uint32_t begin, uint32_t end) const;
 
  private:
   void arrange(const Batch& rows, size_t key_count, const Array<uint8_t>& partitions);
 
   Batch rows_;
+  Vector hashes_;
   std::array<uint32_t, kPartitionCount + 1> starts_{};
 };
 

@@ -1,64 +1,78 @@
 #include "exec/aggregate/word_table.h"
 
-#include <bit>
+#include <utility>
 
+#include "base/simd.h"
+#include "vector/mask.h"
 #include "vector/stretches.h"
 
 namespace swathe {
+namespace {
+
+/// A full table has so many words for each bucket. Then one in 22 is not in its own.
+constexpr size_t kWordsPerBucket = 3;
+
+}  // namespace
 
 void WordTable::reserve(size_t count) {
-  // Sparse while it is small: a collision costs a mispredicted branch, and cache is to spare.
-  const size_t wanted = std::max(2 * count, std::min<size_t>(4 * count, 1 << 15));
-  if (wanted <= slots_.size()) return;
-  const Array<Slot> grown(std::bit_ceil(wanted));
-  Slot* slots = grown.data();
-  fill_in_stretches(slots, grown.size(), {});
-  const size_t mask = grown.size() - 1;
-  for_each_stretch(count_ == 0 ? 0 : slots_.size(), [&](size_t begin, size_t end) {
-    for (const Slot& slot : std::span(slots_.data() + begin, end - begin)) {
-      if (slot.group_plus_one == 0) continue;
-      size_t at = slot.hash & mask;
-      while (slots[at].group_plus_one != 0) at = (at + 1) & mask;
-      slots[at] = slot;
-    }
+  if (count <= table_.bucket_count * kWordsPerBucket) return;
+  table_ = {};
+  table_ = BucketTable(std::bit_ceil(count / kWordsPerBucket + 1));
+  table_.clear(0, table_.bucket_count);
+  for_each_stretch(hashes_.size(), [&](size_t begin, size_t end) {
+    vectorized([begin, all = HashedWords(table_),
+                hashes = std::span(hashes_.data() + begin, end - begin)] {
+      BucketTable::for_each(all, hashes, [=](const HashedWords& table, size_t i) {
+        table.find_or_add(hashes[i], begin + i + 1);
+      });
+    });
   });
-  slots_ = grown;
 }
 
-Grouping WordTable::assign(std::span<const uint64_t> hashes, uint32_t next_group) {
-  constexpr size_t kPrefetchDistance = 16;
-  const size_t size = hashes.size();
-  reserve(count_ + size);
-  Grouping result(size);
-  Slot* slots = slots_.data();
-  uint32_t* groups = result.groups.data();
-  uint32_t* first_rows = result.first_rows.data();
-  const size_t mask = slots_.size() - 1;
-  uint32_t added = 0;
-  for (size_t i = 0; i < size; ++i) {
-    __builtin_prefetch(&slots[hashes[std::min(i + kPrefetchDistance, size - 1)] & mask]);
-    const uint64_t hash = hashes[i];
-    size_t at = hash & mask;
-    // Whether the word is new is hard to predict, so only a collision branches.
-    while (std::min<uint64_t>(slots[at].hash ^ hash, slots[at].group_plus_one) != 0) {
-      at = (at + 1) & mask;
-    }
-    const uint32_t held = slots[at].group_plus_one;
-    const uint32_t is_new = held == 0;
-    first_rows[added] = i;
-    added += is_new;
-    const uint32_t group_plus_one = held | (-is_new & (next_group + added));
-    slots[at] = {hash, group_plus_one};
-    groups[i] = group_plus_one - 1;
+Grouping WordTable::assign(std::span<const uint64_t> hashes) {
+  Grouping grouping;
+  if (most_are_new_ || hashes_.empty()) {
+    grouping = enter(hashes);
+  } else {
+    // Searching alone is quicker, and leaves the buckets of the other words in the cache.
+    grouping.groups = table_.find_all(hashes);
+    const Array<uint8_t> is_missing = mask_found(grouping.groups, false);
+    if (count_set(is_missing) == 0) return grouping;
+    const Selection rows = select_set(is_missing);
+    const Array<uint64_t> missing(rows.size());
+    std::ranges::transform(rows, missing.data(), [hashes](uint32_t row) { return hashes[row]; });
+    const Grouping added = enter(missing);
+    for (size_t i = 0; i < rows.size(); ++i) grouping.groups[rows[i]] = added.groups[i];
+    grouping.first_rows = added.first_rows;
+    for (uint32_t& row : grouping.first_rows) row = rows[row];
   }
-  count_ += added;
-  result.first_rows.resize(added);
-  return result;
+  most_are_new_ = grouping.first_rows.size() > hashes.size() / 2;
+  return grouping;
 }
 
-void WordTable::clear() {
-  if (count_ != 0) fill_in_stretches(slots_.data(), slots_.size(), {});
-  count_ = 0;
+Grouping WordTable::enter(std::span<const uint64_t> hashes) {
+  const size_t before = hashes_.size();
+  reserve(before + hashes.size());
+  const Array<uint32_t> groups(hashes.size());
+  const Array<uint8_t> is_new(hashes.size());
+  vectorized([=, all = HashedWords(table_), to = groups.data(), marks = is_new.data()] {
+    auto next = static_cast<uint32_t>(before + 1);
+    BucketTable::for_each(all, hashes, [&](const HashedWords& table, size_t i) {
+      const uint32_t held = table.find_or_add(hashes[i], next);
+      to[i] = (held | (-uint32_t{held == 0} & next)) - 1;
+      next += marks[i] = held == 0;
+    });
+  });
+  const Selection first_rows = select_set(is_new);
+  hashes_.resize(before + first_rows.size());
+  std::ranges::transform(first_rows, hashes_.data() + before,
+                         [hashes](uint32_t row) { return hashes[row]; });
+  return {groups, first_rows};
+}
+
+Array<uint64_t> WordTable::clear() {
+  if (!hashes_.empty()) table_.clear(0, table_.bucket_count);
+  return std::exchange(hashes_, {});
 }
 
 }  // namespace swathe

@@ -1,40 +1,35 @@
-// Numbers 64-bit words in the order in which they are first seen: an open-addressing hash table for
-// one thread.
+// Numbers 64-bit words from zero, in the order in which they are first seen. For one thread.
 #pragma once
 
+#include "exec/bucket_table.h"
 #include "vector/vector.h"
 
 namespace swathe {
 
 /// The group of each row of a batch.
 struct Grouping {
-  explicit Grouping(uint32_t size) : groups(size), first_rows(size) {}
-
   Array<uint32_t> groups;
   Selection first_rows;  ///< The rows that start new groups, in the groups' order.
 };
 
 class WordTable {
  public:
-  /// On average, since slots are between a quarter and half full.
-  static constexpr uint32_t kBytesPerWord = 36;
+  /// On average, with the room to grow.
+  static constexpr uint32_t kBytesPerWord = 44;
 
   /// Makes room for so many words in all.
   void reserve(size_t count);
-  /// `hashes` stand for the words, so all their bits must be well mixed. New groups count up from
-  /// `next_group`.
-  Grouping assign(std::span<const uint64_t> hashes, uint32_t next_group);
-  /// Keeps the memory.
-  void clear();
+  /// `hashes` stand for the words, so all their bits must be well mixed.
+  Grouping assign(std::span<const uint64_t> hashes);
+  /// Gives the hashes by group, and starts again from none. Keeps its room.
+  Array<uint64_t> clear();
 
  private:
-  struct [[gnu::packed]] Slot {
-    uint64_t hash;
-    uint32_t group_plus_one;  ///< Zero if the slot is empty.
-  };
+  Grouping enter(std::span<const uint64_t> hashes);
 
-  Array<Slot> slots_;
-  size_t count_ = 0;
+  BucketTable table_;
+  Array<uint64_t> hashes_;  ///< By group.
+  bool most_are_new_ = true;
 };
 
 }  // namespace swathe

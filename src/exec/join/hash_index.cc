@@ -1,185 +1,185 @@
-// A join index for any words: the tagged hash table, sized exactly and filled by all workers.
+// A join index for any words: a hash table of exact size.
 //
-// If words repeat, a last pass leaves one row for each word in the table's chains and hangs the
-// others off it, so that a frequent key does not slow the probes for its neighbours.
-#include <bit>
+// Its buckets are cut into parts that fit the cache. The words are first sorted by part, and then
+// one worker fills each, with no atomic operation and no miss. A word that would run over the end
+// of its part waits until all are filled. A repeated word's rows hang off its first.
+#include <mutex>
+#include <numeric>
 #include <utility>
 
+#include "base/simd.h"
+#include "exec/bucket_table.h"
 #include "exec/join/index.h"
+#include "kernel/pace.h"
 #include "vector/key.h"
 #include "vector/mask.h"
 
 namespace swathe {
 namespace {
 
-constexpr size_t kPrefetchDistance = 32;
+constexpr uint64_t kBucketsPerPart = 4096, kMostParts = 1024;
+
+struct [[gnu::packed]] Entry {
+  /// Once the entry is in the table: the first row with its word plus one, or zero if it is that.
+  uint64_t hash;
+  uint32_t row;
+};
+
+/// The rows that are not NULL, sorted by part within each chunk.
+class SortedEntries {
+ public:
+  SortedEntries(const Vector& words, uint64_t part_count, const Tasks& tasks)
+      : part_count_(part_count),
+        entries_(words.size()),
+        starts_(chunk_count(words.size()) * (part_count + 1), 0) {
+    tasks.for_each_chunk(
+        words.size(), [&](RowRange chunk) { sort(words.slice(chunk.begin, chunk.size()), chunk); });
+  }
+
+  /// Calls `visit` with each piece of a part, in the rows' order.
+  void for_each_piece(size_t part, const Cancellation& cancellation, auto visit) const {
+    const size_t step = part_count_ + 1;
+    for (size_t at = part; at < starts_.size(); at += step) {
+      const std::span piece(entries_.data() + starts_[at], starts_[at + 1] - starts_[at]);
+      if (at + step < starts_.size()) __builtin_prefetch(entries_.data() + starts_[at + step]);
+      if (piece.size() > kLongWork) cancellation.check();
+      visit(piece);
+    }
+  }
+
+ private:
+  void sort(const Vector& words, RowRange chunk) {
+    const Array<uint64_t> hashes = hash_rows({&words, 1}, words.size());
+    const Array<uint16_t> parts(words.size());
+    // NULLs go after the last part.
+    vectorized([from = hashes.data(), valid = words.validity(), to = parts.data(),
+                size = parts.size(), count = part_count_] {
+      for (size_t i = 0; i < size; ++i)
+        to[i] = valid && !valid[i] ? count : static_cast<uint32_t>(from[i]) * count >> 32;
+    });
+    std::array<uint32_t, kMostParts + 1> next{};
+    for (const uint16_t part : parts) ++next[part];
+    uint32_t* starts = &starts_[chunk.index * (part_count_ + 1)];
+    std::exclusive_scan(next.data(), next.data() + part_count_ + 1, starts, chunk.begin);
+    std::copy_n(starts, part_count_ + 1, next.data());
+    Entry* to = entries_.data();
+    const uint64_t* hash = hashes.data();
+    for (auto row = static_cast<uint32_t>(chunk.begin); const uint16_t part : parts)
+      to[next[part]++] = {*hash++, row++};
+  }
+
+  const uint64_t part_count_;
+  const Array<Entry> entries_;
+  const Array<uint32_t> starts_;  ///< By chunk and part.
+};
 
 class HashIndex final : public JoinIndex {
  public:
-  HashIndex(const Vector& words, const RunContext& context)
-      : slots_(zeroed<uint64_t>(std::bit_ceil(std::max<size_t>(size_t{3} * words.size() / 2, 256)),
-                                context.tasks())),
-        next_(words.size()),
-        hashes_(words.size()),
-        table_{slots_.data(), slots_.size() - 1, next_.data()} {
-    context.tasks().for_each_chunk(words.size(), [&](RowRange chunk) {
-      insert(words.slice(chunk.begin, chunk.size()), chunk.begin);
-    });
-    if (!has_duplicates(context)) return;
+  HashIndex(const Vector& words, const Tasks& tasks) {
+    // Two words and two thirds for each bucket, so that one in 30 is not in its own.
+    const uint64_t wanted = std::max<uint64_t>(uint64_t{words.size()} * 3 / 8, 64);
+    const uint64_t part_count = std::clamp<uint64_t>(wanted / kBucketsPerPart, 1, kMostParts);
+    part_size_ = wanted / part_count;
+    table_ = BucketTable(part_count * part_size_);
+    const SortedEntries entries(words, part_count, tasks);
+    const Tasks filling{words.size() > kMorselRows ? tasks.pool : nullptr, tasks.cancellation,
+                        tasks.profile};
+    if (!fill(entries, part_count, filling)) return;
     duplicates_ = Array<uint32_t>(words.size());
-    context.tasks().for_each_chunk(words.size(), [&](RowRange chunk) {
+    tasks.for_each_chunk(words.size(), [&](RowRange chunk) {
       std::fill_n(duplicates_.data() + chunk.begin, chunk.size(), kNoRow);
     });
-    context.tasks().for_each_chunk(slots_.size(), [&](RowRange chunk) {
-      const Selection firsts = chains_of_several(chunk);
-      for (size_t i = 0; i < firsts.size(); ++i) {
-        prefetch_row(firsts[std::min(i + 2 * kPrefetchDistance, firsts.size() - 1)]);
-        prefetch_row(next_[firsts[std::min(i + kPrefetchDistance, firsts.size() - 1)]]);
-        split_off_duplicates(firsts[i], *context.cancellation);
-      }
+    filling.for_each(part_count, [&](size_t part) {
+      entries.for_each_piece(part, tasks.cancellation, [&](auto piece) { link_duplicates(piece); });
     });
   }
 
   Matches find(const Vector& words) const override {
-    const size_t size = words.size();
-    const Array<uint64_t> hashes = hash_rows({&words, 1}, size);
-    Matches matches{Selection(size), Selection(size)};
-    uint32_t* probe_rows = matches.probe_rows.data();
-    uint32_t* build_rows = matches.build_rows.data();
-    const uint8_t* valid = words.validity();
-    size_t candidates = 0;
-    for (size_t i = 0; i < size; ++i) {
-      prefetch_slot(hashes[std::min(i + kPrefetchDistance, size - 1)]);
-      const uint32_t row = table_.find_chain(hashes[i]);
-      probe_rows[candidates] = i;
-      build_rows[candidates] = row;
-      candidates += (row != kNoRow) & (!valid || valid[i]);
-    }
-    follow_chains(hashes.data(), probe_rows, {build_rows, candidates});
-    size_t found = 0;
-    for (size_t i = 0; i < candidates; ++i) {
-      const uint32_t row = build_rows[i];
-      probe_rows[found] = probe_rows[i];
-      build_rows[found] = row;
-      found += row != kNoRow;
-    }
-    matches.probe_rows.resize(found == size ? 0 : found);
-    matches.build_rows.resize(found);
-    return matches;
+    const Selection rows = table_.find_all(hash_rows({&words, 1}, words.size()));
+    const Array<uint8_t> found = mask_matches(rows, words);
+    if (count_set(found) == rows.size()) return {{}, rows};
+    return {select_set(found), keep_set(rows, found)};
+  }
+
+  Array<uint8_t> contains(const Vector& words) const override {
+    return mask_matches(table_.find_all(hash_rows({&words, 1}, words.size())), words);
   }
 
   View view_in_cache() const override {
-    return 8 * slots_.size() + 12 * next_.size() <= kCacheBytes ? view() : View();
+    return table_.bytes() <= kCacheBytes ? HashedWords(table_) : View();
   }
 
   std::string_view name() const override { return "hash"; }
 
  private:
-  HashedWords view() const { return {table_, hashes_.data()}; }
-  uint32_t first_in(size_t slot) const { return static_cast<uint32_t>(slots_[slot]) - 1; }
-
-  void prefetch_slot(uint64_t hash) const { __builtin_prefetch(&slots_[hash & table_.slot_mask]); }
-
-  void prefetch_row(uint32_t row) const {
-    if (row == kNoRow) return;
-    __builtin_prefetch(&hashes_[row]);
-    __builtin_prefetch(&next_[row]);
-  }
-
-  /// Moves each of `rows` along its chain to the first with its probe row's hash, or to kNoRow. All
-  /// take a step in turn, so that no branch depends on a cache miss.
-  void follow_chains(const uint64_t* wanted, const uint32_t* probe_rows,
-                     std::span<uint32_t> rows) const {
-    const Selection places = all_rows(rows.size());
-    const uint64_t* hashes = hashes_.data();
-    const uint32_t* next = next_.data();
-    uint32_t* open = places.data();
-    for (size_t count = rows.size(); count != 0;) {
-      size_t missed = 0;
-      for (size_t i = 0; i < count; ++i) {
-        __builtin_prefetch(hashes + rows[open[std::min(i + kPrefetchDistance, count - 1)]]);
-        const uint32_t place = open[missed] = open[i];
-        missed += hashes[rows[place]] != wanted[probe_rows[place]];
-      }
-      count = 0;
-      for (size_t i = 0; i < missed; ++i) {
-        __builtin_prefetch(next + rows[open[std::min(i + kPrefetchDistance, missed - 1)]]);
-        const uint32_t place = open[count] = open[i];
-        rows[place] = next[rows[place]];
-        count += rows[place] != kNoRow;
-      }
-    }
-  }
-
-  /// The first row of each chain in those slots that has more than one.
-  Selection chains_of_several(RowRange slots) const {
-    Selection firsts(slots.size());
-    uint32_t* rows = firsts.data();
-    size_t used = 0, several = 0;
-    for (size_t slot = slots.begin; slot < slots.end; ++slot) {
-      rows[used] = first_in(slot);
-      used += rows[used] != kNoRow;
-    }
-    for (size_t i = 0; i < used; ++i) {
-      __builtin_prefetch(&next_[rows[std::min(i + kPrefetchDistance, used - 1)]]);
-      const uint32_t row = rows[several] = rows[i];
-      several += next_[row] != kNoRow;
-    }
-    firsts.resize(several);
-    return firsts;
-  }
-
-  void insert(const Vector& words, uint32_t first_row) {
-    const size_t size = words.size();
-    const Array<uint64_t> hashes = hash_rows({&words, 1}, size);
-    std::ranges::copy(hashes, hashes_.data() + first_row);
-    for (size_t i = 0; i < size; ++i) {
-      prefetch_slot(hashes[std::min(i + kPrefetchDistance, size - 1)]);
-      if (words.is_null(i)) {
-        next_[first_row + i] = kNoRow;
-      } else {
-        table_.insert(hashes[i], first_row + i);
-      }
-    }
-  }
-
-  bool has_duplicates(const RunContext& context) const {
-    std::atomic<bool> found = false;
-    context.tasks().for_each_chunk(next_.size(), [&](RowRange chunk) {
-      for (size_t row = chunk.begin; row < chunk.end && !found.load(std::memory_order_relaxed);
-           ++row) {
-        prefetch_row(next_[std::min(row + 4 * kPrefetchDistance, chunk.end - 1)]);
-        if (view().first_with(hashes_[row], next_[row]) != kNoRow) found = true;
-      }
+  static Array<uint8_t> mask_matches(const Selection& rows, const Vector& words) {
+    const Array<uint8_t> found = mask_found(rows, true);
+    if (!words.validity()) return found;
+    vectorized([to = found.data(), valid = words.validity(), size = found.size()] {
+      for (size_t i = 0; i < size; ++i) to[i] &= valid[i];
     });
     return found;
   }
 
-  void split_off_duplicates(uint32_t first, const Cancellation& cancellation) {
-    uint32_t last = first, length = 0;
-    for (uint32_t row = std::exchange(next_[first], kNoRow); row != kNoRow;) {
-      if (++length % kMorselRows == 0) cancellation.check();
-      const uint32_t following = std::exchange(next_[row], kNoRow);
-      const uint32_t leader = view().first_with(hashes_[row], first);
-      if (leader == kNoRow) {
-        next_[std::exchange(last, row)] = row;
-      } else {
-        duplicates_[row] = std::exchange(duplicates_[leader], row);
+  /// True if any word repeats.
+  bool fill(const SortedEntries& entries, uint64_t part_count, const Tasks& tasks) const {
+    std::mutex mutex;
+    Array<Entry*> waiting;
+    std::atomic<bool> repeats = false;
+    const auto put_off = [&](Entry& entry) __attribute__((noinline)) {
+      const std::lock_guard lock(mutex);
+      waiting.resize(waiting.size() + 1, &entry);
+    };
+    tasks.for_each(part_count, [&](size_t part) {
+      table_.clear(part * part_size_, part_size_);
+      const HashBucket* end = table_.buckets + (part + 1) * part_size_;
+      entries.for_each_piece(part, tasks.cancellation, [&](std::span<Entry> piece) {
+        if (enter(piece, end, put_off) && !repeats) repeats = true;
+      });
+    });
+    for (Pace pace; Entry * entry : waiting) {
+      pace.add();
+      entry->hash = table_.find_or_add(entry->hash, entry->row + 1);
+      if (entry->hash != 0) repeats = true;
+    }
+    return repeats;
+  }
+
+  /// Uses no bucket from `end` on. True if any word was there already.
+  bool enter(std::span<Entry> entries, const HashBucket* end, const auto& put_off) const {
+    return vectorized([=, table = HashedWords(table_), &put_off] {
+      uint32_t any = 0;
+      for (Entry& entry : entries) {
+        HashBucket* bucket = table.home_of(entry.hash);
+        uint32_t held = bucket->find_or_add(entry.hash, entry.row + 1);
+        while (held == HashBucket::kGoOn && ++bucket != end)
+          held = bucket->find_or_add(entry.hash, entry.row + 1);
+        if (held == HashBucket::kGoOn) {
+          put_off(entry);
+        } else {
+          any |= entry.hash = held;
+        }
       }
-      row = following;
+      return any != 0;
+    });
+  }
+
+  void link_duplicates(std::span<const Entry> entries) const {
+    uint32_t* next = duplicates_.data();
+    for (const Entry& entry : entries) {
+      if (entry.hash != 0)
+        next[entry.row] = std::exchange(next[entry.hash - 1], uint32_t{entry.row});
     }
   }
 
-  Array<uint64_t> slots_;
-  Array<uint32_t> next_;
-  Array<uint64_t> hashes_;
-  TaggedTable table_;
+  BucketTable table_;
+  uint64_t part_size_;
 };
 
 }  // namespace
 
 std::unique_ptr<JoinIndex> make_hash_index(const Vector& words, const RunContext& context) {
-  return std::make_unique<HashIndex>(words, context);
+  return std::make_unique<HashIndex>(words, context.tasks());
 }
 
 }  // namespace swathe

@@ -20,14 +20,6 @@ Vector nulls(const JoinColumn& column, uint32_t size) {
   return Vector::constant(Value::null(column.type), size);
 }
 
-/// A table's strings lie all over memory, and comparing them would wait for one at a time.
-void prefetch_strings(const Vector& column) {
-  if (!column.is_flat() || column.physical() != Physical::kString || !column.heap().owner) return;
-  for (const String& string : std::span(column.data<String>(), column.size())) {
-    __builtin_prefetch(string.data(), 0, 2);
-  }
-}
-
 Matches keep_pairs(const Matches& pairs, Mask mask) {
   if (count_set(mask) == pairs.size()) return pairs;
   return {pairs.probe_rows.empty() ? select_set(mask) : keep_set(pairs.probe_rows, mask),
@@ -132,7 +124,6 @@ class ProbeLane final : public Step::Lane {
     const Array<uint8_t> equal(pairs.size(), 1);
     for (size_t k = 0; k < keys_.size(); ++k) {
       const Vector built = gather(table_.keys()[k], pairs.build_rows);
-      prefetch_strings(built);
       clear_where_different(fetch_probe(keys_[k], pairs), built, equal.data());
     }
     return equal;
