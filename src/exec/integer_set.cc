@@ -45,29 +45,35 @@ auto sharing(std::span<uint64_t> words) {
 }
 
 /// Workers that shared few words would pass the same cache lines back and forth. So unless the
-/// words outnumber a worker's keys, each fills a copy of its own, and adds that in one sweep.
+/// words outnumber a worker's keys, each fills a copy of its own, and one sweep joins those.
 template <class Locate>
 void set_bits(const Vector& keys, std::span<uint64_t> words, const RunContext& context,
               Locate locate) {
-  const auto share = sharing(words);
   const size_t size = keys.size();
   const size_t workers = std::min<size_t>(context.pool->thread_count(), chunk_count(size));
-  if (words.size() * workers * 4 > size) {
+  if (workers > 1 && words.size() * (workers - 1) > size / 2) {
     return context.tasks().for_each_chunk(
-        size, [&](RowRange chunk) { write_bits(keys, chunk, locate, share); });
+        size, [&](RowRange chunk) { write_bits(keys, chunk, locate, sharing(words)); });
   }
+  std::vector<Array<uint64_t>> copies(workers);
   std::atomic<size_t> next_row = 0;
-  context.tasks().for_each(workers, [&](size_t /*worker*/) {
-    const Tasks alone{nullptr, *context.cancellation};
-    const Array<uint64_t> mine = zeroed<uint64_t>(words.size(), alone);
+  context.tasks().for_each(workers, [&](size_t worker) {
+    if (worker != 0)
+      copies[worker] = zeroed<uint64_t>(words.size(), {nullptr, *context.cancellation});
+    uint64_t* mine = worker == 0 ? words.data() : copies[worker].data();
     for (size_t begin; (begin = next_row.fetch_add(kMorselRows)) < size;) {
       context.cancellation->check();
       write_bits(keys, {0, begin, std::min<size_t>(size, begin + kMorselRows)}, locate,
-                 [to = mine.data()](BitsInWord at) { to[at.word] |= at.bits; });
+                 [mine](BitsInWord at) { mine[at.word] |= at.bits; });
     }
-    alone.for_each_chunk(mine.size(), [&](RowRange chunk) {
-      for (size_t word = chunk.begin; word < chunk.end; ++word) share({word, mine[word]});
-    });
+  });
+  if (workers <= 1) return;
+  context.tasks().for_each_chunk(words.size(), [&](RowRange chunk) {
+    for (const Array<uint64_t>& copy : std::span(copies).subspan(1)) {
+      vectorized([chunk, from = copy.data(), to = words.data()] {
+        for (size_t i = chunk.begin; i < chunk.end; ++i) to[i] |= from[i];
+      });
+    }
   });
 }
 

@@ -24,19 +24,19 @@ void hash_lists(const Vector& column, uint64_t* to) {
   }
 }
 
-/// Calls `visit` for each of `rows`, whose strings are long, with their bytes on the way.
-void for_each_long_string(const String* strings, Rows rows, auto visit) {
+void prefetch_long(const String& string) {
+  const auto* bytes = reinterpret_cast<const char*>(string.tail());
+  __builtin_prefetch(bytes);
+  __builtin_prefetch(bytes + string.size() / 2);
+  __builtin_prefetch(bytes + string.size() - 1);
+}
+
+/// Calls `visit` for each of `rows`, with the bytes of their long strings on the way to the cache.
+void for_each_long_string(Rows rows, auto visit, const auto*... columns) {
   constexpr size_t kDistance = 24;
-  const auto prefetch = [&](size_t i) {
-    const auto* bytes = reinterpret_cast<const char*>(strings[rows[i]].tail());
-    __builtin_prefetch(bytes);
-    __builtin_prefetch(bytes + strings[rows[i]].size() / 2);
-    __builtin_prefetch(bytes + strings[rows[i]].size() - 1);
-  };
-  for (size_t i = 0; i < std::min(kDistance, rows.size()); ++i) prefetch(i);
-  for (size_t i = 0; i < rows.size(); ++i) {
-    prefetch(std::min(i + kDistance, rows.size() - 1));
-    visit(rows[i]);
+  for (size_t i = 0; i < rows.size() + kDistance; ++i) {
+    if (i < rows.size()) (prefetch_long(columns[rows[i]]), ...);
+    if (i >= kDistance) visit(rows[i - kDistance]);
   }
 }
 
@@ -49,8 +49,8 @@ void hash_strings(std::span<const String> strings, uint64_t* to) {
   });
   const Selection long_rows = select_set(is_long);
   if (long_rows.size() < strings.size()) std::ranges::transform(strings, to, hash_inline_string);
-  for_each_long_string(strings.data(), long_rows,
-                       [=](uint32_t row) { to[row] = hash_long_string(strings[row]); });
+  const auto hash = [=](uint32_t row) { to[row] = hash_long_string(strings[row]); };
+  for_each_long_string(long_rows, hash, strings.data());
 }
 
 void clear_where_strings_differ(const String* x, const String* y, size_t size, uint8_t* same) {
@@ -64,7 +64,7 @@ void clear_where_strings_differ(const String* x, const String* y, size_t size, u
     }
   });
   // Most keys that get here have equal hashes, so there is no point in stopping early.
-  for_each_long_string(y, select_set(is_open), [=](uint32_t row) {
+  const auto compare = [=](uint32_t row) {
     const auto difference = [a = x[row].data(), b = y[row].data()](uint32_t at) {
       return load_unaligned<uint64_t>(a + at) ^ load_unaligned<uint64_t>(b + at);
     };
@@ -72,7 +72,8 @@ void clear_where_strings_differ(const String* x, const String* y, size_t size, u
     for_each_four_words(x[row].size(),
                         [&](auto... offsets) { all |= (... | difference(offsets)); });
     same[row] = all == 0;
-  });
+  };
+  for_each_long_string(select_set(is_open), compare, x, y);
 }
 
 void hash_values(const Vector& column, uint64_t* to) {

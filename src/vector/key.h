@@ -10,7 +10,6 @@ namespace swathe {
 Array<uint64_t> hash_rows(std::span<const Vector> columns, uint32_t size);
 
 /// Clears `same[i]` where row i of `a` differs from row i of `b`. NULL is the same as NULL.
-/// If one of them was gathered from afar, it is quicker as `b`.
 void clear_where_different(const Vector& a, const Vector& b, uint8_t* same);
 
 }  // namespace swathe

@@ -11,6 +11,14 @@ Int128 first_key(const Batch& groups, uint32_t row) {
   return groups.columns[0].repeat(row, 1).range().min;
 }
 
+/// The pieces of a partition are short and far apart, and copying them would wait for each in turn.
+void prefetch_start(const Vector& column) {
+  constexpr size_t kLine = 64, kMostBytes = 1024;
+  const size_t bytes = column.is_constant() ? 0 : column.size() * width_of(column.slot_physical());
+  for (size_t at = 0; at < std::min(bytes, kMostBytes); at += kLine)
+    __builtin_prefetch(column.data<char>() + at, 0, 2);
+}
+
 /// The number of rows whose first key is below `key`.
 uint32_t rows_below(const Batch& groups, Int128 key) {
   uint32_t low = 0;
@@ -52,6 +60,7 @@ std::vector<std::vector<Batch>> bundle(std::span<const Batch> batches, uint32_t 
 
 Batch join_pieces(std::vector<Batch> pieces) {
   if (pieces.size() == 1) return pieces[0];
+  for (const Batch& piece : pieces) std::ranges::for_each(piece.columns, prefetch_start);
   std::vector<std::pair<size_t, std::vector<Vector>>> structs;
   std::vector<Vector> parts(pieces.size());
   for (size_t c = 0; c < pieces[0].columns.size(); ++c) {

@@ -54,8 +54,9 @@ class SortedEntries {
     // NULLs go after the last part.
     vectorized([from = hashes.data(), valid = words.validity(), to = parts.data(),
                 size = parts.size(), count = part_count_] {
-      for (size_t i = 0; i < size; ++i)
-        to[i] = valid && !valid[i] ? count : static_cast<uint32_t>(from[i]) * count >> 32;
+      for (size_t i = 0; i < size; ++i) to[i] = static_cast<uint32_t>(from[i]) * count >> 32;
+      if (!valid) return;
+      for (size_t i = 0; i < size; ++i) to[i] = valid[i] ? to[i] : count;
     });
     std::array<uint32_t, kMostParts + 1> next{};
     for (const uint16_t part : parts) ++next[part];
