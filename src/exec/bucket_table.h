@@ -5,6 +5,7 @@
 
 #include "kernel/hash_bucket.h"
 #include "memory/array.h"
+#include "vector/prefetch.h"
 
 namespace swathe {
 
@@ -24,16 +25,15 @@ class BucketTable : public HashedWords {
   template <class Work>
   [[gnu::always_inline]] static void for_each(HashedWords table, std::span<const uint64_t> hashes,
                                               Work work) {
-    constexpr size_t kDistance = 32, kBucketsInCache = 512;
-    size_t i = 0;
-    for (; table.bucket_count > kBucketsInCache && i + kDistance < hashes.size(); ++i) {
-      __builtin_prefetch(table.home_of(hashes[i + kDistance]));
-      work(table, i);
-    }
-    for (; i < hashes.size(); ++i) work(table, i);
+    const auto home = [=](size_t i) { return table.home_of(hashes[i]); };
+    if (table.bucket_count > kBucketsNearby)
+      return for_each_prefetched(hashes.size(), home, [&](size_t i) { work(table, i); });
+    for (size_t i = 0; i < hashes.size(); ++i) work(table, i);
   }
 
  private:
+  static constexpr size_t kBucketsNearby = 2048;
+
   Array<char> memory_;
 };
 

@@ -159,6 +159,8 @@ class Pool {
       extent = heap_.take(size + kPadding);
       if (!extent) throw_out_of_memory(size);
       growth_.fetch_add(size, std::memory_order_relaxed);
+      // What was idle was then in pieces too small to serve, and may serve once they are joined.
+      if (size >= kTrifle) least_idle_ = 0;
     }
     note_change();
     return {extent->start, extent};

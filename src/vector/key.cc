@@ -33,7 +33,7 @@ void prefetch_long(const String& string) {
 
 /// Calls `visit` for each of `rows`, with the bytes of their long strings on the way to the cache.
 void for_each_long_string(Rows rows, auto visit, const auto*... columns) {
-  constexpr size_t kDistance = 24;
+  constexpr size_t kDistance = 48;
   for (size_t i = 0; i < rows.size() + kDistance; ++i) {
     if (i < rows.size()) (prefetch_long(columns[rows[i]]), ...);
     if (i >= kDistance) visit(rows[i - kDistance]);

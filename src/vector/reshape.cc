@@ -4,20 +4,24 @@
 
 #include "base/simd.h"
 #include "vector/nested.h"
+#include "vector/prefetch.h"
 #include "vector/stretches.h"
 
 namespace swathe {
 namespace {
 
 template <class T, class Index>
-void gather_stretch(const T* __restrict from, const Index* __restrict rows, size_t size,
+void gather_stretch(std::span<const T> from, const Index* __restrict rows, size_t size,
                     T* __restrict to) {
-#pragma clang loop unroll_count(4) vectorize(disable)
-  for (size_t i = 0; i < size; ++i) to[i] = from[rows[i]];
+  // Rows that are close together at both ends most likely ascend, which processors foresee.
+  const auto reach = static_cast<size_t>(rows[size - 1] - rows[0]);
+  for_each_access(
+      size, reach / 16 < size ? 0 : from.size_bytes(), [=](size_t i) { return &from[rows[i]]; },
+      [=](size_t i) { to[i] = from[rows[i]]; });
 }
 
 template <class T, class Index>
-void gather_slots(const T* from, const Index* rows, size_t size, T* to) {
+void gather_slots(std::span<const T> from, const Index* rows, size_t size, T* to) {
   for_each_stretch(size, [=](size_t begin, size_t end) {
     gather_stretch(from, rows + begin, end - begin, to + begin);
   });
@@ -39,7 +43,7 @@ Vector gather_slots(const Vector& vector, const Index* rows, uint32_t size) {
   }
   Vector result = vector.allocate_like(size);
   dispatch_width(vector.slot_physical(), [&]<class T>() {
-    gather_slots(vector.data<T>(), rows, size, result.mutable_data<T>());
+    gather_slots(std::span(vector.data<T>(), vector.size()), rows, size, result.mutable_data<T>());
   });
   return result;
 }
@@ -84,7 +88,8 @@ Vector gather(const Vector& vector, Rows rows) {
   Vector result = gather_slots(vector, rows.data(), rows.size());
   if (vector.validity()) {
     const Array<uint8_t> valid(rows.size());
-    gather_slots(vector.validity(), rows.data(), rows.size(), valid.data());
+    gather_slots(std::span(vector.validity(), vector.size()), rows.data(), rows.size(),
+                 valid.data());
     result.set_validity(valid.memory());
   }
   return result;

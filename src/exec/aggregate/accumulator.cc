@@ -49,8 +49,9 @@ void fold_rows(ValueAt value_at, const uint32_t* __restrict groups, size_t size,
     }
   }
   State* __restrict to = states.data();
-#pragma clang loop unroll_count(4) vectorize(disable)
-  for (; i < size; ++i) Update::update(to[groups[i]], value_at(i));
+  for_each_access(
+      size - i, states.size_bytes(), [=](size_t k) { return to + groups[i + k]; },
+      [=](size_t k) { Update::update(to[groups[i + k]], value_at(i + k)); });
 }
 
 template <class Update, class State, class T>

@@ -45,10 +45,10 @@ Grouping enter_by_runs(const Vector& words, auto enter) {
 /// For each of flat 32-bit `places`, one less than what `table` has there. False if any has zero.
 bool look_up(const Array<uint32_t>& table, const Vector& places, uint32_t* groups) {
   const uint32_t *slots = places.data<uint32_t>(), *from = table.data();
-  const size_t size = places.size();
   uint32_t all_bits = 0;
-#pragma clang loop unroll_count(4) vectorize(disable)
-  for (size_t i = 0; i < size; ++i) all_bits |= groups[i] = from[slots[i]] - 1;
+  for_each_access(
+      places.size(), table.size() * sizeof(uint32_t), [=](size_t i) { return from + slots[i]; },
+      [&](size_t i) { all_bits |= groups[i] = from[slots[i]] - 1; });
   return static_cast<int32_t>(all_bits) >= 0;
 }
 
@@ -315,6 +315,11 @@ Grouping Grouper::assign_words(const Vector& words) {
     // Most batches bring no new group, and then this is all there is to do.
     const Array<uint32_t> groups(words.size());
     if (look_up(direct_, words, groups.data())) return {groups};
+    const Array<uint8_t> is_missing = mask_found(groups, false);
+    if (count_set(is_missing) < groups.size() / 2) {
+      const Selection rows = select_set(is_missing);
+      return with_missing(groups, rows, enter_words(gather(words, rows), group_count_));
+    }
   }
   return enter_by_runs(words, [&](const Vector& some) { return enter_words(some, group_count_); });
 }

@@ -14,6 +14,13 @@ constexpr size_t kWordsPerBucket = 3;
 
 }  // namespace
 
+Grouping with_missing(const Array<uint32_t>& groups, Rows rows, const Grouping& missing) {
+  uint32_t* to = groups.data();
+  for (const uint32_t* group = missing.groups.data(); const uint32_t row : rows) to[row] = *group++;
+  for (uint32_t& row : missing.first_rows) row = rows[row];
+  return {groups, missing.first_rows};
+}
+
 void WordTable::reserve(size_t count) {
   if (count <= table_.bucket_count * kWordsPerBucket) return;
   table_ = {};
@@ -41,10 +48,7 @@ Grouping WordTable::assign(std::span<const uint64_t> hashes) {
     const Selection rows = select_set(is_missing);
     const Array<uint64_t> missing(rows.size());
     std::ranges::transform(rows, missing.data(), [hashes](uint32_t row) { return hashes[row]; });
-    const Grouping added = enter(missing);
-    for (size_t i = 0; i < rows.size(); ++i) grouping.groups[rows[i]] = added.groups[i];
-    grouping.first_rows = added.first_rows;
-    for (uint32_t& row : grouping.first_rows) row = rows[row];
+    grouping = with_missing(grouping.groups, rows, enter(missing));
   }
   most_are_new_ = grouping.first_rows.size() > hashes.size() / 2;
   return grouping;

@@ -12,6 +12,9 @@ struct Grouping {
   Selection first_rows;  ///< The rows that start new groups, in the groups' order.
 };
 
+/// Completes `groups` by the grouping of the `rows` that have none yet.
+Grouping with_missing(const Array<uint32_t>& groups, Rows rows, const Grouping& missing);
+
 class WordTable {
  public:
   /// On average, with the room to grow.

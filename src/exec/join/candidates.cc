@@ -2,6 +2,8 @@
 
 #include <numeric>
 
+#include "vector/prefetch.h"
+
 namespace swathe {
 namespace {
 
@@ -23,10 +25,13 @@ class ChainCursor final : public StretchCursor {
 
   void start(const Batch& /*input*/, Matches firsts) override {
     const std::span<Stretch> stretches = reset(firsts.size(), {.first = 8, .growth = 4});
-    for (uint32_t i = 0; i < firsts.size(); ++i) {
-      stretches[i] = {firsts.probe_row(i), firsts.build_rows[i], kNoRow, 0};
-      __builtin_prefetch(duplicates_ + firsts.build_rows[i]);
-    }
+    const uint32_t* rows = firsts.build_rows.data();
+    for_each_prefetched(
+        firsts.size(), [&](size_t i) { return duplicates_ + rows[i]; },
+        [&](size_t i) {
+          stretches[i] = {firsts.probe_row(i), rows[i], kNoRow, 0};
+          __builtin_prefetch(duplicates_ + std::max(duplicates_[rows[i]] + 1, 1U) - 1);
+        });
   }
 
   Matches next(uint32_t capacity, Settled settled) override {

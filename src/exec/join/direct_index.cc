@@ -9,6 +9,7 @@
 #include "base/simd.h"
 #include "exec/join/index.h"
 #include "vector/mask.h"
+#include "vector/prefetch.h"
 
 namespace swathe {
 namespace {
@@ -48,7 +49,11 @@ class DirectIndex final : public JoinIndex {
     }
     matches.build_rows = ranks_of(words, matches.probe_rows);
     if (first_rows_.empty()) return matches;
-    for (uint32_t& row : matches.build_rows) row = first_rows_[row];
+    const uint32_t* firsts = first_rows_.data();
+    uint32_t* rows = matches.build_rows.data();
+    for_each_access(
+        matches.size(), first_rows_.size() * sizeof(uint32_t),
+        [=](size_t i) { return firsts + rows[i]; }, [=](size_t i) { rows[i] = firsts[rows[i]]; });
     return matches;
   }
 
@@ -192,11 +197,10 @@ class DirectIndex final : public JoinIndex {
 
   /// `shared` if other threads may be linking rows of the same ranks.
   void link(const RankedRows& ranked, bool shared) {
-    const auto& [rows, ranks] = ranked;
-    for (size_t i = 0; i < rows.size(); ++i) {
-      constexpr size_t kAhead = 16;
-      if (i + kAhead < rows.size()) __builtin_prefetch(&first_rows_[ranks[i + kAhead]], 1);
-      uint32_t& first = first_rows_[ranks[i]];
+    const Rows rows = ranked.rows, ranks = ranked.ranks;
+    const auto first_of = [&](size_t i) { return &first_rows_[ranks[i]]; };
+    for_each_prefetched(rows.size(), first_of, [&](size_t i) {
+      uint32_t& first = *first_of(i);
       if (duplicates_.empty()) {
         first = rows[i];
       } else {
@@ -204,7 +208,7 @@ class DirectIndex final : public JoinIndex {
             shared ? std::atomic_ref(first).exchange(rows[i], std::memory_order_relaxed)
                    : std::exchange(first, rows[i]);
       }
-    }
+    });
   }
 
   std::shared_ptr<const KeyBitmap> present_;

@@ -167,10 +167,12 @@ class HashIndex final : public JoinIndex {
 
   void link_duplicates(std::span<const Entry> entries) const {
     uint32_t* next = duplicates_.data();
-    for (const Entry& entry : entries) {
+    const auto link_of = [=](size_t i) { return next + entries[i].hash; };
+    for_each_prefetched(entries.size(), link_of, [=](size_t i) {
+      const Entry entry = entries[i];
       if (entry.hash != 0)
         next[entry.row] = std::exchange(next[entry.hash - 1], uint32_t{entry.row});
-    }
+    });
   }
 
   BucketTable table_;
