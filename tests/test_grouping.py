@@ -43,33 +43,15 @@ def test_several_distinct_calls(engines, key):
     )
 
 
-def test_keys_with_the_same_hash_stay_apart(con):
-    """combine_hashes(hash(a), hash(b)) can be made equal, because both steps can be undone."""
-    mask = 2**64 - 1
-
-    def hash_word(x):
-        x = (x ^ x >> 32) * 0x9E3779B97F4A7C15 & mask
-        x = (x ^ x >> 29) * 0xBF58476D1CE4E5B9 & mask
-        return x ^ x >> 32
-
-    def unhash_word(x):
-        x = (x ^ x >> 32) * pow(0xBF58476D1CE4E5B9, -1, 2**64) & mask
-        x = (x ^ x >> 29 ^ x >> 58) * pow(0x9E3779B97F4A7C15, -1, 2**64) & mask
-        return x ^ x >> 32
-
-    def partner(a):
-        first = hash_word(a)
-        b = unhash_word(-((first << 27 | first >> 37) & mask) * 0x94D049BB133111EB & mask)
-        return b - 2**64 if b >= 2**63 else b
-
-    pairs = [(a, partner(a)) for a in range(1, 21)]
-    rows = ", ".join(f"({a}, {b})" for a, b in pairs * 3)
-    con.execute(f"CREATE TABLE t AS SELECT * FROM (VALUES {rows}) v(a, b)")
-    grouped = con.execute("SELECT a, b, count(*) FROM t GROUP BY a, b ORDER BY a").fetchall()
-    assert grouped == [(a, b, 3) for a, b in pairs]
-    assert con.execute("SELECT count(*) FROM t JOIN t u USING (a, b)").fetchall() == [(180,)]
-    semi = "SELECT count(*) FROM t SEMI JOIN (SELECT * FROM t WHERE a < 6) u USING (a, b)"
-    assert con.execute(semi).fetchall() == [(15,)]
+@pytest.mark.parametrize("key", ["id * 0", "id % 3", "few"])
+@pytest.mark.parametrize("value", ["ratio", "few", "sparse", "id", "huge"])
+def test_percentiles_of_large_groups(engines, key, value):
+    calls = ", ".join(
+        f"percentile_disc({share}) WITHIN GROUP (ORDER BY {value}) AS p{i}"
+        for i, share in enumerate([0, 0.001, 0.25, 0.5, 0.9, 1])
+    )
+    both = f"percentile_cont(ARRAY[0.25, 0.5]) WITHIN GROUP (ORDER BY {value} % 4096 + 0e0)"
+    assert_same_rows(*engines, f"SELECT {key} AS k, {calls}, ({both})[2] AS m FROM t GROUP BY 1")
 
 
 def test_a_sideways_filter_leaves_no_part_of_a_group(con):

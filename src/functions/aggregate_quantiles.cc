@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "functions/aggregate_catalog.h"
+#include "functions/order_statistics.h"
 #include "kernel/datetime.h"
 #include "kernel/hash.h"
 #include "kernel/order.h"
@@ -24,52 +25,6 @@ bool can_interpolate(const Type& type) {
 
 bool interpolates(const AggregateFunction& function) {
   return function.name != "percentile_disc" && can_interpolate(function.parameters[0]);
-}
-
-/// Moves the values that pass to the front, without a branch that depends on them.
-template <class T, class Test>
-T* move_forward(T* begin, T* end, Test passes) {
-  T* next = begin;
-  for_each_stretch(end - begin, [&](size_t from, size_t to) {
-    for (T* at = begin + from; at != begin + to; ++at) {
-      const T value = *at;
-      *at = *next;
-      *next = value;
-      next += passes(value);
-    }
-  });
-  return next;
-}
-
-/// Reorders some of `values`, from `begin` to `end`, so that each of the ascending `places` holds
-/// what it would if they were sorted.
-template <class T>
-void settle_places(T* values, uint32_t begin, uint32_t end, Rows places, uint64_t& draws) {
-  while (!places.empty() && end - begin > 1) {
-    check_cancellation_if_long(end - begin);
-    const auto draw = [&] {
-      return values[begin + ((hash_word(++draws) >> 32) * (end - begin) >> 32)];
-    };
-    T pivot = draw();
-    if (end - begin > 32) {
-      T low = draw(), high = draw();
-      if (is_less(high, low)) std::swap(low, high);
-      pivot = is_less(pivot, low) ? low : is_less(high, pivot) ? high : pivot;
-    }
-    const auto is_below = [pivot](const T& x) { return is_less(x, pivot); };
-    const auto is_not_above = [pivot](const T& x) { return !is_less(pivot, x); };
-    uint32_t middle = move_forward(values + begin, values + end, is_below) - values;
-    const bool pivot_is_least = middle == begin;
-    if (pivot_is_least) middle = move_forward(values + begin, values + end, is_not_above) - values;
-    const size_t before = std::ranges::lower_bound(places, middle) - places.begin();
-    if (!pivot_is_least && before == places.size()) {
-      end = middle;
-      continue;
-    }
-    if (!pivot_is_least) settle_places(values, begin, middle, places.first(before), draws);
-    begin = middle;
-    places = places.subspan(before);
-  }
 }
 
 /// The places that all groups want: one for each fraction.
@@ -125,31 +80,25 @@ Wanted wanted_places(const AggregateFunction& function, const CollectedRows& row
   return wanted;
 }
 
-/// A copy of flat values that is sorted within each group as far as the wanted places can tell.
+/// For flat values: what the wanted places would hold if each group were sorted.
 Vector with_places_settled(const Vector& values, std::span<const ListEntry> groups,
                            const Wanted& wanted) {
-  Vector copy = values.allocate_like(values.size());
+  OrderStatistics statistics(values);
   std::vector<uint32_t> places;
-  uint64_t draws = 0;
   Pace pace;
-  dispatch_scalar(values.physical(), [&]<class T>() {
-    copy_in_stretches(values.data<T>(), values.size(), copy.mutable_data<T>());
-    for (size_t group = 0; group < groups.size(); ++group) {
-      const auto [begin, size] = groups[group];
-      if (size < 2) continue;
-      pace.add(size);
-      places.clear();
-      const ListEntry some = wanted.of_group[group];
-      for (uint32_t i = some.offset; i < some.offset + some.size; ++i) {
-        if (!wanted.valid[i]) continue;
-        places.push_back(wanted.from[i]);
-        places.push_back(wanted.to[i]);
-      }
-      if (!std::ranges::is_sorted(places)) std::ranges::sort(places);
-      settle_places(copy.mutable_data<T>(), begin, begin + size, places, draws);
+  for (size_t group = 0; group < groups.size(); ++group) {
+    pace.add(groups[group].size);
+    places.clear();
+    const ListEntry some = wanted.of_group[group];
+    for (uint32_t i = some.offset; i < some.offset + some.size; ++i) {
+      if (!wanted.valid[i]) continue;
+      places.push_back(wanted.from[i]);
+      places.push_back(wanted.to[i]);
     }
-  });
-  return copy;
+    if (!std::ranges::is_sorted(places)) std::ranges::sort(places);
+    if (!places.empty()) statistics.settle(groups[group], places);
+  }
+  return statistics.settled();
 }
 
 /// `values` are those that the wanted places count in.

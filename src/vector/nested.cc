@@ -2,7 +2,9 @@
 
 #include <cstring>
 #include <numeric>
+#include <optional>
 
+#include "base/simd.h"
 #include "vector/concatenate.h"
 #include "vector/mask.h"
 #include "vector/reshape.h"
@@ -15,6 +17,26 @@ Vector lists_like(const Vector& lists, const Array<ListEntry>& entries, Vector e
   Vector result = Vector::list(entries, std::move(elements));
   result.set_validity(lists.validity_memory());
   return result;
+}
+
+/// None unless each list starts where the one before it ends, and none is NULL.
+std::optional<Vector> compact_by_slicing(const Vector& lists) {
+  const std::span<const ListEntry> old = entries_of(lists);
+  if (old.empty() || lists.validity()) return std::nullopt;
+  const uint32_t first = old[0].offset, end = old.back().offset + old.back().size;
+  const bool has_gaps = end > elements_of(lists).size() || vectorized([old] {
+                          uint32_t gaps = 0;
+                          for (size_t i = 1; i < old.size(); ++i)
+                            gaps |= old[i].offset - old[i - 1].offset - old[i - 1].size;
+                          return gaps != 0;
+                        });
+  if (has_gaps) return std::nullopt;
+  if (end - first == elements_of(lists).size()) return lists;
+  const Array<ListEntry> entries(old.size());
+  vectorized([old, first, to = entries.data()] {
+    for (size_t i = 0; i < old.size(); ++i) to[i] = {old[i].offset - first, old[i].size};
+  });
+  return Vector::list(entries, elements_of(lists).slice(first, end - first));
 }
 
 /// `size` harmless rows in the layout of `model`.
@@ -40,14 +62,19 @@ Vector with_elements(const Vector& lists, Vector elements) {
 }
 
 uint64_t count_elements(const Vector& lists) {
-  const uint8_t* valid = lists.validity();
-  const auto* entries = lists.data<ListEntry>();
-  uint64_t total = 0;
-  for (uint32_t i = 0; i < lists.size(); ++i) total += !valid || valid[i] ? entries[i].size : 0;
-  return total;
+  return vectorized([valid = lists.validity(), entries = entries_of(lists)] {
+    uint64_t total = 0;
+    if (valid) {
+      for (size_t i = 0; i < entries.size(); ++i) total += uint64_t{entries[i].size} * valid[i];
+    } else {
+      for (const ListEntry& entry : entries) total += entry.size;
+    }
+    return total;
+  });
 }
 
 Vector compact_lists(const Vector& lists) {
+  if (std::optional<Vector> compact = compact_by_slicing(lists)) return *std::move(compact);
   const uint32_t total = checked_row_count(count_elements(lists));
   const std::span<const ListEntry> old = entries_of(lists);
   const Array<ListEntry> entries(lists.size());
@@ -71,6 +98,7 @@ Vector compact_lists(const Vector& lists) {
 }
 
 Vector trim_lists(const Vector& lists) {
+  if (std::optional<Vector> compact = compact_by_slicing(lists)) return *std::move(compact);
   const uint64_t total = count_elements(lists);
   if (elements_of(lists).size() <= total) return lists;
   const std::span<const ListEntry> old = entries_of(lists);
