@@ -92,6 +92,7 @@ def run_suite(suite: Suite, queries: dict[str, str], args: argparse.Namespace) -
     print(suite.title.format(size_of(suite, args)), file=sys.stderr)
     files = suite.generate(size_of(suite, args), args.data)
     answers = expected_answers(queries, files)
+    queries = {name: queries[name] for name in answers}
     workload = Workload(files, queries, answers, args.repeats, args.time_limit, args.enough)
     return [
         measure(Setup(engine, source, threads, dict(args.set)), workload)

@@ -10,6 +10,7 @@ import hashlib
 import math
 import os
 import re
+import sys
 import tempfile
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
@@ -176,11 +177,21 @@ def _keep_answer(sql: str, files: Mapping[str, Path], kept: Path, at_once: int) 
 
 
 def expected_answers(queries: Mapping[str, str], files: Mapping[str, Path]) -> dict[str, Answer]:
-    """Makes several at a time."""
+    """Makes several at a time. Leaves out the queries on which DuckDB fails, and says so."""
+    import duckdb
+
     at_once = min(len(os.sched_getaffinity(0)), MOST_AT_ONCE)
+
+    def attempt(name: str) -> Answer | None:
+        try:
+            return expected_answer(queries[name], files, at_once)
+        except duckdb.Error as error:
+            print(f"Leaving out {name}, on which DuckDB fails: {error}", file=sys.stderr)
+            return None
+
     with ThreadPoolExecutor(at_once) as pool:
-        answers = pool.map(lambda sql: expected_answer(sql, files, at_once), queries.values())
-        return dict(zip(queries, answers, strict=True))
+        answers = zip(queries, pool.map(attempt, queries), strict=True)
+        return {name: answer for name, answer in answers if answer is not None}
 
 
 def expected_answer(sql: str, files: Mapping[str, Path], at_once: int = 1) -> Answer:

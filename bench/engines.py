@@ -268,6 +268,7 @@ class ChDB(Engine):
         for operation in ("union", "intersect", "except"):
             self.session.query(f"SET {operation}_default_mode = 'DISTINCT'")
         self.session.query("SET group_by_use_nulls = 1, joined_subquery_requires_alias = 0")
+        self.session.query("SET prefer_column_name_to_alias = 1")
 
     def load(self, table: str, path: Path) -> None:
         kind = "TABLE {} ENGINE = Memory" if self.setup.source == "tables" else "VIEW {}"

@@ -9,7 +9,7 @@ from xml.etree import ElementTree
 
 import pytest
 
-from bench.answers import expected_answer
+from bench.answers import expected_answer, expected_answers
 from bench.chart import draw
 from bench.data import ROOT, Files
 from bench.engines import DuckDB, Setup
@@ -111,6 +111,11 @@ def test_a_tie_that_ends_long_after_the_limit_is_whole(files: Files) -> None:
     answer = expected_answer("SELECT i FROM range(99000) t(i) ORDER BY i / 90000 LIMIT 1", files)
     assert answer.difference([(89999,)]) is None
     assert answer.difference([(90000,)])
+
+
+def test_a_query_that_duckdb_fails_is_left_out(files: Files) -> None:
+    queries = {"none": "SELECT 1 WHERE false", "broken": "SELECT 'a'::INTEGER", "one": "SELECT 1"}
+    assert list(expected_answers(queries, files)) == ["none", "one"]
 
 
 def test_names_are_respelled_outside_quotes(tmp_path: Path) -> None:
