@@ -26,18 +26,26 @@ SWATHE_KERNEL bool is_misplaced(uint8_t third, uint8_t second, uint8_t first, ui
   return (continues ^ must_continue) | is_unused | is_overlong | is_surrogate | is_too_large;
 }
 
+/// The same for text whose bytes are all below 0xe0, as in most alphabets.
+SWATHE_KERNEL bool is_misplaced_in_pairs(uint8_t first, uint8_t c) {
+  return (((c & 0xc0) == 0x80) ^ (first >= 0xc0)) | ((c & 0xfe) == 0xc0);
+}
+
 /// Checks all but the first three of the bytes.
 bool any_misplaced(const uint8_t* bytes, size_t size) {
   return vectorized([bytes, size] {
-    uint8_t seen = 0;
-    for (size_t i = 0; i < size; ++i) seen |= bytes[i];
-    if (seen < 0x80) return false;
-    uint8_t found = 0;
+    uint8_t highest = 0, found = 0;
+    for (size_t i = 0; i < size; ++i) highest = bytes[i] > highest ? bytes[i] : highest;
+    if (highest < 0x80) return false;
     // Hidden from the compiler, which would otherwise shuffle each vector out of the last.
     const uint8_t *third = bytes, *second = bytes + 1, *first = bytes + 2;
     asm("" : "+r"(third), "+r"(second), "+r"(first));
-    for (size_t i = 0; i + 3 < size; ++i) {
-      found |= is_misplaced(third[i], second[i], first[i], bytes[i + 3]);
+    if (highest < 0xe0) {
+      for (size_t i = 0; i + 3 < size; ++i) found |= is_misplaced_in_pairs(first[i], bytes[i + 3]);
+    } else {
+      for (size_t i = 0; i + 3 < size; ++i) {
+        found |= is_misplaced(third[i], second[i], first[i], bytes[i + 3]);
+      }
     }
     return found != 0;
   });
