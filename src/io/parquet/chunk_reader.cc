@@ -85,7 +85,7 @@ class ChunkReader::DataPage {
   }
 
   uint64_t first_row() const { return page_.first_row; }
-  uint64_t end_row() const { return page_.next.row; }
+  uint64_t end_row() const { return page_.first_row + page_.count; }
   PagePosition next() const { return page_.next; }
 
   PageLevels levels_from(uint32_t offset) const {

@@ -7,15 +7,21 @@
 #include <bit>
 
 #include "io/arrow/library.h"
-#include "io/parquet/snappy.h"
+#include "io/parquet/long_page.h"
 #include "vector/mask.h"
 
 namespace swathe {
 namespace {
 
-void decompress(PageBytes& data) {
-  const Array<uint8_t> bytes = decompress_snappy(data.bytes);
-  data = {bytes, bytes.memory()};
+/// If `may_cut` and the data is long, only its start is decompressed, and the reader is returned.
+std::optional<SnappyReader> decompress(PageBytes& data, bool may_cut = false) {
+  SnappyReader reader(std::exchange(data, {}));
+  if (!may_cut || reader.size() < 4 * SnappyReader::kPiece) {
+    data = reader.read_all();
+    return std::nullopt;
+  }
+  reader.refill(data, 4);
+  return reader;
 }
 
 /// A byte for each level.
@@ -54,31 +60,37 @@ void decode_definition(Page& page, Bytes data, int highest) {
 }
 
 /// Takes the levels off the front of `page.values`, which libparquet has decompressed unless the
-/// codec is Snappy.
-void open_data_page(const parquet::DataPage& header, bool is_snappy,
-                    const parquet::ColumnDescriptor& column, Page& page) {
+/// codec is Snappy. Returns a reader if the values are to be cut up as a LongPage.
+std::optional<SnappyReader> open_data_page(const parquet::DataPage& header, bool is_snappy,
+                                           const parquet::ColumnDescriptor& column, Page& page) {
   const int repeats = column.max_repetition_level(), highest = column.max_definition_level();
+  const bool may_cut = page.encoding == parquet::Encoding::PLAIN && repeats == 0 &&
+                       column.physical_type() == parquet::Type::BYTE_ARRAY;
   if (header.type() == parquet::PageType::DATA_PAGE_V2) {
     const auto& v2 = static_cast<const parquet::DataPageV2&>(header);
     const Bytes repetition = page.values.take(v2.repetition_levels_byte_length());
     const Bytes definition = page.values.take(v2.definition_levels_byte_length());
     if (repeats > 0) page.repetition = decode_levels(repetition, repeats, page.count);
     if (highest > 0) decode_definition(page, definition, highest);
-    if (is_snappy && v2.is_compressed()) decompress(page.values);
-    return;
+    return is_snappy && v2.is_compressed() ? decompress(page.values, may_cut) : std::nullopt;
   }
-  if (is_snappy) decompress(page.values);
   const auto& v1 = static_cast<const parquet::DataPageV1&>(header);
+  const bool is_legacy =
+      highest > 0 && v1.definition_level_encoding() == parquet::Encoding::BIT_PACKED;
+  std::optional<SnappyReader> reader =
+      is_snappy ? decompress(page.values, may_cut && !is_legacy) : std::nullopt;
   if (repeats > 0) {
     page.repetition = v1.repetition_level_encoding() == parquet::Encoding::BIT_PACKED
                           ? take_legacy_levels(page.values, repeats, page.count)
                           : decode_levels(page.values.take_counted(), repeats, page.count);
   }
-  if (highest == 0) return;
-  if (v1.definition_level_encoding() == parquet::Encoding::BIT_PACKED) {
-    return set_definition(page, take_legacy_levels(page.values, highest, page.count), highest);
+  if (is_legacy) {
+    set_definition(page, take_legacy_levels(page.values, highest, page.count), highest);
+  } else if (highest > 0) {
+    if (reader) reader->refill(page.values, counted_size(page.values.bytes));
+    decode_definition(page, page.values.take_counted(), highest);
   }
-  decode_definition(page, page.values.take_counted(), highest);
+  return reader;
 }
 
 }  // namespace
@@ -152,6 +164,9 @@ PageSource::PageSource(const OpenFile& file, const ChunkLocation& location,
 PageSource::~PageSource() = default;
 
 Page PageSource::find(PagePosition from, uint64_t row) {
+  if (long_page_ && long_page_->is_ahead(row)) return long_page_->cut_at(row);
+  long_page_ = nullptr;
+  const PagePosition earlier = from;
   // A reader decompresses every page into one buffer, so each page gets a reader of its own.
   stream_->seek(from.offset);
   const auto codec = static_cast<arrow::Compression::type>(location_.codec);
@@ -182,8 +197,10 @@ Page PageSource::find(PagePosition from, uint64_t row) {
   page.encoding = header.encoding();
   page.next.row += page.count;
   if (page.next.row > location_.rows) fail_corrupt("a column has more rows than its row group");
-  open_data_page(header, is_snappy, *format_.descriptor, page);
-  return page;
+  std::optional<SnappyReader> rest = open_data_page(header, is_snappy, *format_.descriptor, page);
+  if (!rest) return page;
+  long_page_ = std::make_unique<LongPage>(std::move(page), earlier, std::move(*rest));
+  return long_page_->cut_at(row);
 }
 
 uint32_t PageSource::dictionary_size() {

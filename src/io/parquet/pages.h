@@ -43,8 +43,10 @@ struct Page {
   Owner definition;  ///< A level for each row, or null if all are the highest.
   Owner repetition;  ///< The same, or null outside lists.
   PageBytes values;
-  PagePosition next;
+  PagePosition next;  ///< Where a search for later rows can start.
 };
+
+class LongPage;
 
 class PageSource {
  public:
@@ -55,7 +57,8 @@ class PageSource {
   uint64_t rows() const { return location_.rows; }
   PagePosition start() const { return {location_.begin, 0}; }
 
-  /// Searches from `from` for the page that holds `row`, but stops at a dictionary page.
+  /// Searches from `from` for the page that holds `row`, but stops at a dictionary page. It
+  /// may give only a part of a long page.
   Page find(PagePosition from, uint64_t row);
 
   /// The number of entries in the chunk's dictionary, or 0 if it has none.
@@ -67,6 +70,7 @@ class PageSource {
   ChunkLocation location_;
   const ValueFormat& format_;
   std::shared_ptr<Stream> stream_;
+  std::unique_ptr<LongPage> long_page_;  ///< If the last page found was cut from one.
 };
 
 }  // namespace swathe

@@ -26,6 +26,8 @@ constexpr size_t kLongestInTag = 60;  // A longer literal's length follows its t
 constexpr size_t kBlock = 1024;
 /// Leaving the quick path so often costs more than longer moves do.
 constexpr size_t kMissesPerBlock = 12;
+/// The format lets a copy reach further back than this, but the usual compressors do not.
+constexpr size_t kReach = 64 << 10;
 constexpr uint64_t kMaxRatio = 22;  // Three bytes can stand for 64.
 
 constexpr uint32_t length_of(uint32_t tag) {
@@ -91,14 +93,14 @@ struct Place {
   uint8_t* out;
 };
 
-/// Does one element of any kind and length.
+/// Does one element of any kind and length, or stays at it if it is not within `output`.
 [[gnu::noinline]] Place decode_element(Place at, Bytes input, std::span<uint8_t> output) {
   auto [in, out] = at;
   const uint32_t tag = *in++, kind = tag & 3;
   auto length = static_cast<int64_t>(length_of(tag));
   if (kind == kLiteral && length_of(tag) > kLongestInTag)
     length = take_number(in, length - kLongestInTag) + 1;
-  if (length > output.data() + output.size() - out) fail();
+  if (length > output.data() + output.size() - out) return at;
   if (kind == kLiteral) {
     if (length > input.data() + input.size() - in) fail();
     std::memcpy(out, in, length);
@@ -106,7 +108,8 @@ struct Place {
   }
   const uint64_t distance = kind == kShortCopy ? tag >> 5 << 8 | take_number(in, 1)
                                                : take_number(in, kind == kCopy ? 2 : 4);
-  if (distance == 0 || std::cmp_greater(distance, out - output.data())) fail();
+  if (distance == 0) fail();
+  if (std::cmp_greater(distance, out - output.data())) return at;
   copy_earlier(out, distance, length);
   return {in, out + length};
 }
@@ -135,6 +138,7 @@ template <size_t kSize>
     if (distance < length || distance > static_cast<size_t>(out - output.data()) || out >= end)
         [[unlikely]] {
       const Place next = decode_element({block + i, out}, input, output);
+      if (next.in == block + i) break;
       if constexpr (kSize < kLongestCopy) missed += is_quick(kTags<kLongestCopy>, block + i);
       i = next.in - block;
       out = next.out;
@@ -148,33 +152,69 @@ template <size_t kSize>
   return {block + i, out};
 }
 
-}  // namespace
-
-Array<uint8_t> decompress_snappy(Bytes compressed) {
-  const uint8_t* in = compressed.data();
-  const uint8_t* const end = in + compressed.size();
-  uint64_t size = 0;
-  // A v2 page of NULLs may have no bytes at all.
-  for (int shift = 0; !compressed.empty(); shift += 7) {
-    if (in == end || shift > 28) fail();
-    size |= uint64_t{*in & 0x7fU} << shift;
-    if (*in++ < 0x80) break;
-  }
-  if (size > kMaxRatio * compressed.size()) fail();
-
-  Array<uint8_t> output(size);
-  Place at{in, output.data()};
-  at = vectorized([at, end, compressed, bytes = std::span<uint8_t>(output)]() mutable {
-    // The first blocks have some credit, since they say little about the page.
+/// Goes on to the end of the input, or to an element that cannot be done within `output`.
+Place decode(Place at, Bytes input, std::span<uint8_t> output) {
+  return vectorized([=]() mutable {
+    // The first blocks have some credit, since they say little about the rest.
     size_t missed = 0, allowed = 4 * kMissesPerBlock;
-    for (; at.in < end && missed < allowed; allowed += kMissesPerBlock) {
-      at = decode_block<kMove>(at, compressed, bytes, missed);
+    for (const uint8_t* last = nullptr; at.in < input.data() + input.size() && at.in != last;) {
+      last = at.in;
+      if (missed < allowed) {
+        at = decode_block<kMove>(at, input, output, missed);
+        allowed += kMissesPerBlock;
+      } else {
+        at = decode_block<kLongestCopy>(at, input, output, missed);
+      }
     }
-    while (at.in < end) at = decode_block<kLongestCopy>(at, compressed, bytes, missed);
     return at;
   });
-  if (at.in != end || at.out != output.end()) fail();
-  return output;
+}
+
+}  // namespace
+
+SnappyReader::SnappyReader(PageBytes compressed) : elements_(std::move(compressed)) {
+  const size_t most = kMaxRatio * elements_.bytes.size();
+  // A v2 page of NULLs may have no bytes at all.
+  for (int shift = 0; most > 0; shift += 7) {
+    if (elements_.bytes.empty() || shift > 28) fail();
+    const uint8_t byte = elements_.take(1)[0];
+    size_ |= uint64_t{byte & 0x7fU} << shift;
+    if (byte < 0x80) break;
+  }
+  if (size_ > most) fail();
+  next_ = elements_.bytes.data();
+}
+
+PageBytes SnappyReader::read_all() const {
+  const Bytes input = elements_.bytes;
+  const Array<uint8_t> output(size_);
+  const Place at = decode({input.data(), output.data()}, input, output);
+  if (at.in != input.data() + input.size() || at.out != output.end()) fail();
+  return {output, output.memory()};
+}
+
+void SnappyReader::refill(PageBytes& rest, uint64_t least) {
+  const size_t kept = rest.bytes.size();
+  if (kept >= least || done_ == size_) return;
+  const Bytes earlier = piece_.bytes.last(std::min(piece_.bytes.size(), std::max(kept, kReach)));
+  const size_t room = earlier.size() + std::min(size_ - done_, least + kPiece);
+  // The last element may end after the room, and padding must still follow it.
+  const Array<uint8_t> output(room + kLongestCopy);
+  uint8_t* const fresh = std::ranges::copy(earlier, output.data()).out;
+  const Place at = decode({next_, fresh}, elements_.bytes, {output.data(), room});
+  next_ = at.in;
+  done_ += at.out - fresh;
+  piece_ = {{output.data(), at.out}, output.memory()};
+  rest = {{fresh - kept, at.out}, output.memory()};
+
+  const uint8_t* const end = elements_.bytes.data() + elements_.bytes.size();
+  if (next_ > end || done_ > size_ || (next_ == end) != (done_ == size_)) fail();
+  if (rest.bytes.size() >= least || done_ == size_) return;
+  // An element is longer than a piece, or reaches further back, or is damaged.
+  const uint64_t used = done_ - rest.bytes.size();
+  rest = read_all();
+  rest.take(used);
+  done_ = size_;
 }
 
 }  // namespace swathe

@@ -21,6 +21,11 @@ struct PageBytes {
   Bytes take_counted() { return take(load_unaligned<uint32_t>(take(4).data())); }
 };
 
+/// How many bytes take_counted() would remove, or 4 if even their length is not there.
+inline uint64_t counted_size(Bytes bytes) {
+  return bytes.size() < 4 ? 4 : 4 + uint64_t{load_unaligned<uint32_t>(bytes.data())};
+}
+
 /// How the values of one leaf column are stored.
 struct ValueFormat {
   enum class Kind : uint8_t {
