@@ -196,3 +196,13 @@ def test_result_types_do_not_depend_on_the_values(con):
         *(pa.int64(), pa.decimal128(4, 1), pa.date32(), pa.string(), pa.bool_(), pa.float32()),
         pa.month_day_nano_interval(),
     ]
+
+
+@pytest.mark.parametrize("longest", [12, 13, 40])
+@pytest.mark.parametrize("kind", [pa.string(), pa.string_view()])
+def test_strings_of_every_size_equal_their_literals(con, kind, longest):
+    texts = [("0123456789" * 4)[:size] for size in range(longest + 1)]
+    con.register("t", pa.table({"x": pa.array([*texts, None] * 1500 + texts, kind)}))
+    assert con.execute("SELECT count(*) - count(x) FROM t").fetchall() == [(1500,)]
+    for text in texts:
+        assert con.execute(f"SELECT count(*) FROM t WHERE x = '{text}'").fetchall() == [(1501,)]

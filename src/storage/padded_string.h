@@ -28,17 +28,12 @@ inline constexpr auto kStringMasks = [] {
   return masks;
 }();
 
-/// `start` has the same bytes as `data` begins with. It reads 12 of them whatever the size.
-SWATHE_KERNEL String padded_string(const char* data, uint32_t size, const char* start) {
-  const StringMasks& keep = kStringMasks[std::min(size, String::kInlineSize + 1)];
-  return std::bit_cast<String>(
-      Bytes16{{size | (load_unaligned<uint32_t>(start) & keep.prefix) << 32,
-               (load_unaligned<uint64_t>(start + 4) & keep.tail) |
-                   (reinterpret_cast<uintptr_t>(data) & keep.pointer)}});
-}
-
+/// Reads 12 bytes whatever the size, so they must be there.
 SWATHE_KERNEL String padded_string(const char* data, uint32_t size) {
-  return padded_string(data, size, data);
+  const StringMasks& keep = kStringMasks[std::min(size, String::kInlineSize + 1)];
+  return std::bit_cast<String>(Bytes16{{size | (load_unaligned<uint32_t>(data) & keep.prefix) << 32,
+                                        (load_unaligned<uint64_t>(data + 4) & keep.tail) |
+                                            (reinterpret_cast<uintptr_t>(data) & keep.pointer)}});
 }
 
 }  // namespace swathe

@@ -82,17 +82,42 @@ Vector read_offset_strings(const ArrowArray& array, ArrowRows rows) {
   });
 }
 
-/// A view is a String, but for a buffer's number and an offset in place of the pointer.
-Vector read_view_strings(const ArrowArray& array, const char* views, uint32_t count) {
-  return generate(count, [views, buffers = array.buffers](size_t i) {
-    const char* view = views + 16 * i;
-    const auto size = load_unaligned<uint32_t>(view);
-    // A short string has no buffer, and any other that is there will do.
-    const uint32_t is_long = -static_cast<uint32_t>(size > String::kInlineSize);
-    const auto* buffer =
-        static_cast<const char*>(buffers[1 + ((load_unaligned<uint32_t>(view + 8) + 1) & is_long)]);
-    return padded_string(buffer + (load_unaligned<uint32_t>(view + 12) & is_long), size, view + 4);
+/// Copies views as two words each, with zeros for NULL and after the end of a short string. Returns
+/// the largest size.
+uint64_t copy_views(const char* views, const uint8_t* valid, std::span<uint64_t> words) {
+  return vectorized([views, valid, out = words.data(), count = words.size() / 2] {
+    const auto low_bytes = [](uint64_t word, int64_t bytes) {
+      return bytes >= 8 ? word : bytes <= 0 ? 0 : word & ((uint64_t{1} << 8 * bytes) - 1);
+    };
+    int64_t largest = 0;
+    for (size_t i = 0; i < count; ++i) {
+      const uint64_t head =
+          load_unaligned<uint64_t>(views + 16 * i) & -uint64_t{valid ? valid[i] : 1u};
+      const int64_t size = static_cast<uint32_t>(head);
+      const auto tail = load_unaligned<uint64_t>(views + 16 * i + 8);
+      out[2 * i] = low_bytes(head, size + 4);
+      out[2 * i + 1] = low_bytes(tail, size - 4);
+      largest = size > largest ? size : largest;
+    }
+    return largest;
   });
+}
+
+/// A view is a String, but for a buffer's number and an offset in place of the pointer.
+Vector read_view_strings(const ArrowArray& array, const char* views, uint32_t count,
+                         const uint8_t* valid) {
+  const Array<uint64_t> words(size_t{2} * count);
+  if (copy_views(views, valid, words) > String::kInlineSize) {
+    const void* const* const buffers = array.buffers;
+    for (uint64_t *word = words.data(), *const end = words.end(); word != end; word += 2) {
+      // No branch on the size, which would be mispredicted. A short string looks at buffer 1.
+      const uint64_t is_long = -uint64_t{static_cast<uint32_t>(word[0]) > String::kInlineSize};
+      const void* buffer = buffers[1 + ((static_cast<uint32_t>(word[1]) + 1) & is_long)];
+      const uint64_t pointer = reinterpret_cast<uintptr_t>(buffer) + (word[1] >> 32);
+      word[1] = (pointer & is_long) | (word[1] & ~is_long);
+    }
+  }
+  return Vector::view(Physical::kString, count, words.memory());
 }
 
 Interval load_interval(const ArrowFormat& format, const char* slot) {
@@ -107,8 +132,7 @@ Interval load_interval(const ArrowFormat& format, const char* slot) {
   }
 }
 
-Vector read_fixed(const ArrowFormat& format, const ArrowArray& array, uint32_t count,
-                  const Owner& slots) {
+Vector read_fixed(const ArrowFormat& format, uint32_t count, const Owner& slots) {
   const auto* in = static_cast<const char*>(slots.get());
   const size_t width = format.width;
   switch (format.layout) {
@@ -131,7 +155,6 @@ Vector read_fixed(const ArrowFormat& format, const ArrowArray& array, uint32_t c
       return generate_integers(format.type, count,
                                [=](size_t i) { return load_uuid(in + i * width); });
     case Layout::kHalf: return import_halves(count, in);
-    case Layout::kViewString: return read_view_strings(array, in, count);
     default:
       return generate(count, [&](size_t i) { return load_interval(format, in + i * width); });
   }
@@ -144,13 +167,17 @@ Vector read_values(const ArrowFormat& format, const ArrowArray& array, ArrowRows
     case Layout::kOffsetString:
       return format.width == 4 ? read_offset_strings<int32_t>(array, rows)
                                : read_offset_strings<int64_t>(array, rows);
+    case Layout::kViewString: {
+      const Owner views = read_slots(array.buffers[1], format.width, rows, nullptr, owner);
+      return read_view_strings(array, static_cast<const char*>(views.get()), rows.count, valid);
+    }
     case Layout::kFixedString:
       return generate(rows.count, [&, in = static_cast<const char*>(array.buffers[1])](uint32_t i) {
         return String(in + rows[i] * format.width, format.width);
       });
     default:
       if (format.type.is_floating()) valid = nullptr;
-      return read_fixed(format, array, rows.count,
+      return read_fixed(format, rows.count,
                         read_slots(array.buffers[1], format.width, rows, valid, owner));
   }
 }
