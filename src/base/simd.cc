@@ -14,6 +14,8 @@ SimdLevel choose_level() {
   if (cap == "avx2") hwy::DisableTargets(HWY_AVX3 | HWY_AVX3_DL);
   if (cap == "baseline") hwy::DisableTargets(HWY_AVX3 | HWY_AVX3_DL | HWY_AVX2);
   const int64_t targets = hwy::SupportedTargets();
+  // That call may have set Highway's own choice from the targets before the cap.
+  hwy::GetChosenTarget().Update(targets);
   if (targets & HWY_AVX3) return SimdLevel::kAvx512;
   return targets & HWY_AVX2 ? SimdLevel::kAvx2 : SimdLevel::kBaseline;
 }
