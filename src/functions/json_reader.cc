@@ -8,6 +8,7 @@
 #include <charconv>
 #include <utility>
 
+#include "functions/json_scan.h"
 #include "functions/text_block.h"
 
 namespace swathe {
@@ -18,91 +19,32 @@ bool is_json_space(char c) { return c <= ' ' && (c == ' ' || c == '\n' || c == '
 constexpr auto is_special = [](TextBlock c) { return (c == '"') | (c == '\\') | (c < ' '); };
 constexpr auto is_not_digit = [](TextBlock c) { return (c < '0') | (c > '9'); };
 
-/// Finds the quotes, backslashes and control characters.
-using Specials = ByteFinder<decltype(is_special)>;
-
-SWATHE_KERNEL uint32_t find_byte(std::string_view text, size_t block, uint8_t byte) {
-  return find_in_block(text, block, [byte](TextBlock c) { return c == byte; });
-}
-
 // The functions below take the whole text and a place in it, since near the end of a text a block
 // is read from further back.
 
 /// The place after the string that starts at `at`.
-SWATHE_KERNEL size_t string_end(std::string_view text, size_t at, Specials& specials) {
-  for (++at; (at = specials.find(at)) < text.size(); at += 2) {
+SWATHE_KERNEL size_t string_end(std::string_view text, size_t at) {
+  for (++at; (at = find_first(text, at, is_special)) < text.size(); at += 2) {
     if (text[at] == '"') return at + 1;
   }
   return text.size();
 }
 
-[[gnu::noinline]] size_t container_end(std::string_view text, size_t begin) {
-  // Brackets and braces differ in one bit.
-  const auto is_mark = [](TextBlock c) {
-    return (c == '"') | (c == '\\') | ((c | ' ') == '{') | ((c | ' ') == '}');
-  };
-  const auto is_bracket = [](TextBlock c) { return ((c | ' ') == '{') | ((c | ' ') == '}'); };
-  constexpr size_t kBytesPerCheck = 1 << 20;
-  size_t depth = 0, escaped = SIZE_MAX;
-  bool quoted = false;
-  for (size_t block = begin; block < text.size(); block += kTextBlock) {
-    if ((block - begin) % kBytesPerCheck == kBytesPerCheck - kTextBlock) check_cancellation();
-    if (escaped != block && !find_byte(text, block, '\\')) {
-      // Without escapes, a byte is within a string if the quotes up to it are odd in number.
-      uint32_t within = find_byte(text, block, '"') ^ quoted;
-      for (size_t shift = 1; shift < kTextBlock; shift *= 2) within ^= within << shift;
-      quoted = within >> (kTextBlock - 1) & 1;
-      for (uint32_t hits = find_in_block(text, block, is_bracket) & ~within; hits != 0;
-           hits &= hits - 1) {
-        const size_t at = block + std::countr_zero(hits);
-        depth += (text[at] | ' ') == '{' ? 1 : -1;
-        if (depth == 0) return at + 1;
-      }
-      continue;
-    }
-    for (uint32_t hits = find_in_block(text, block, is_mark); hits != 0; hits &= hits - 1) {
-      const size_t at = block + std::countr_zero(hits);
-      if (at == escaped) continue;
-      const char c = text[at];
-      if (c == '\\') escaped = at + 1;
-      quoted ^= c == '"';
-      depth += !quoted * (((c | ' ') == '{') - ((c | ' ') == '}'));
-      if (depth == 0) return at + 1;
-    }
-  }
-  return text.size();
-}
-
 /// The place after the value that starts at `at`, which is within the text.
-SWATHE_KERNEL size_t value_end(std::string_view text, size_t at, Specials& specials) {
-  if (text[at] == '"') return string_end(text, at, specials);
-  if ((text[at] | ' ') == '{') return container_end(text, at);
+SWATHE_KERNEL size_t value_end(std::string_view text, size_t at) {
+  if (text[at] == '"') return string_end(text, at);
+  if ((text[at] | ' ') == '{') return json_container_end(text, at);
   return find_first(text, at + 1,
                     [](TextBlock c) { return (c == ',') | ((c | ' ') == '}') | (c <= ' '); });
 }
 
 /// The next key or value of a container from `at` on, which moves past it. Empty at the end.
-SWATHE_KERNEL std::string_view take_item(std::string_view text, size_t& at, Specials& specials) {
+SWATHE_KERNEL std::string_view take_item(std::string_view text, size_t& at) {
   const auto is_between = [](char c) { return c == ',' || c == ':' || is_json_space(c); };
   while (at < text.size() && is_between(text[at])) ++at;
   if (at >= text.size() || (text[at] | ' ') == '}') return {};
-  const size_t begin = std::exchange(at, value_end(text, at, specials));
+  const size_t begin = std::exchange(at, value_end(text, at));
   return {text.data() + begin, at - begin};
-}
-
-/// False if from `from` on the text has no backslash, and no string that starts like a quoted key
-/// and is as long.
-SWATHE_KERNEL bool may_hold(std::string_view text, size_t from, std::string_view key) {
-  uint32_t quotes = 0;
-  for (size_t block = from; block < text.size(); block += kTextBlock) {
-    if (find_byte(text, block, '\\')) return true;
-    quotes = quotes >> kTextBlock | find_byte(text, block, '"') << 1;
-    for (uint32_t hits = find_byte(text, block, key[1]) & quotes; hits != 0; hits &= hits - 1) {
-      const size_t end = block + std::countr_zero(hits) + key.size() - 2;
-      if (end < text.size() && text[end] == '"') return true;
-    }
-  }
-  return false;
 }
 
 /// Whether a string value stands for `key`.
@@ -229,7 +171,7 @@ class Validator {
 
   std::string_view text_;
   size_t at_ = 0;
-  Specials specials_;
+  ByteFinder<decltype(is_special)> specials_;
   ByteFinder<decltype(is_not_digit)> not_digits_;
 };
 
@@ -280,9 +222,8 @@ std::string_view json_string(std::string_view value, std::string& buffer) {
 
 bool JsonItems::next() {
   size_t at = at_;
-  Specials specials(text_, at);
-  if (is_object_) key_ = take_item(text_, at, specials);
-  value_ = take_item(text_, at, specials);
+  if (is_object_) key_ = take_item(text_, at);
+  value_ = take_item(text_, at);
   at_ = at;
   pace_.add(4 + value_.size() / 4);
   return !value_.empty();
@@ -303,18 +244,11 @@ size_t count_json_items(std::string_view container) {
 
 std::string_view json_member(std::string_view object, std::string_view key, bool unique) {
   if (json_kind(object) != JsonKind::kObject) return {};
+  if (size_t at = json_find_key(object, key, unique); at != kJsonHasEscapes)
+    return at == 0 ? std::string_view() : take_item(object, at);
   std::string_view found;
-  Pace pace;
-  Specials specials(object);
-  for (size_t at = 1;;) {
-    const std::string_view stored = take_item(object, at, specials),
-                           value = take_item(object, at, specials);
-    if (value.empty()) break;
-    pace.add(4 + value.size() / 4);
-    if (!is_key(stored, key)) continue;
-    found = value;
-    // The key can come again only as it is here, or with an escape.
-    if (unique || (stored.size() == key.size() + 2 && !may_hold(object, at, stored))) break;
+  for (JsonItems members(object); (found.empty() || !unique) && members.next();) {
+    if (is_key(members.key(), key)) found = members.value();
   }
   return found;
 }

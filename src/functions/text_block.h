@@ -51,9 +51,7 @@ SWATHE_KERNEL size_t find_first(std::string_view text, size_t at, Test test) {
 template <class Test>
 class ByteFinder {
  public:
-  SWATHE_KERNEL explicit ByteFinder(std::string_view text, size_t from = 0) : text_(text) {
-    look_at(from);
-  }
+  SWATHE_KERNEL explicit ByteFinder(std::string_view text) : text_(text) { look_at(0); }
 
   SWATHE_KERNEL size_t find(size_t at) {
     for (;; look_at(at)) {
