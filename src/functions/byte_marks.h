@@ -29,11 +29,22 @@ class ByteMarks {
   SWATHE_KERNEL uint32_t count_within(uint32_t begin, uint32_t end) const {
     return count_before(end) - count_before(begin);
   }
+  /// The first mark from `begin` on if it is before `end`, and otherwise no less than `end`.
+  SWATHE_KERNEL uint32_t next(uint32_t begin, uint32_t end) const {
+    constexpr uint32_t kAtOnce = 56;
+    for (const auto* bytes = reinterpret_cast<const char*>(words_.data());; begin += kAtOnce) {
+      const uint64_t bits = load_unaligned<uint64_t>(bytes + begin / 8) >> begin % 8;
+      const uint32_t distance = std::countr_zero(bits | uint64_t{1} << kAtOnce);
+      if (begin + kAtOnce >= end || distance < kAtOnce) return begin + distance;
+    }
+  }
   /// The marked places in ascending order, and then kNotFound.
   Array<uint32_t> places() const;
 
  private:
-  explicit ByteMarks(uint32_t size) : words_(size / 64 + 1), counts_(words_.size() + 1) {}
+  explicit ByteMarks(uint32_t size) : words_(size / 64 + 1), counts_(words_.size() + 1) {
+    *words_.end() = 0;  // next() reads into the padding.
+  }
 
   void keep_occurrences(Bytes text, Bytes needle);
   void add_up();

@@ -30,10 +30,16 @@ inline constexpr auto kDigitPairs = [] {
   return out + 8 - skipped;
 }
 
+/// The same for any number, and a width of up to 20. It has no branch between 9 and 20 digits.
 inline char* write_many_digits(char* out, uint64_t x, int width) {
   constexpr uint64_t kEight = 100'000'000;
   if (x < kEight && width <= 8) return write_few_digits(out, x, std::max(width, 1));
-  return write_few_digits(write_many_digits(out, x / kEight, width - 8), x % kEight, 8);
+  const uint32_t top = x / (kEight * kEight);
+  const bool has_top = (top != 0) | (width > 16);
+  out += (write_few_digits(out, top, std::max(width - 16, 1)) - out) * has_top;
+  out = write_few_digits(out, x / kEight % kEight,
+                         std::max({8 * has_top, std::min(width - 8, 8), 1}));
+  return write_few_digits(out, x % kEight, 8);
 }
 
 /// Writes `x` with zeros before it up to `width` digits, and returns the end. There must be room

@@ -39,6 +39,15 @@ bool take_byte(std::string_view& text, size_t count, int base, std::string& out)
   return error == std::errc() && end == text.data();
 }
 
+/// Each step joins pairs of lanes with one multiplication.
+SWATHE_KERNEL bool read_eight_digits(const char* text, uint64_t& value) {
+  const uint64_t digits = load_unaligned<uint64_t>(text) ^ 0x3030303030303030;
+  const uint64_t twos = (digits * 10 + (digits >> 8)) & 0x00ff00ff00ff00ff;
+  const uint64_t fours = (twos * 100 + (twos >> 16)) & 0x0000ffff0000ffff;
+  value = (fours * 10'000 + (fours >> 32)) & 0xffffffff;
+  return ((digits | (digits + 0x7676767676767676)) & 0x8080808080808080) == 0;
+}
+
 /// Reads the usual form of a number, which is too short to overflow: perhaps a minus, then digits
 /// with perhaps a point among them. `places` is the number of digits after that, or -1 without one.
 SWATHE_KERNEL bool read_plain_number(std::string_view text, int64_t& digits, int& places) {
@@ -48,6 +57,8 @@ SWATHE_KERNEL bool read_plain_number(std::string_view text, int64_t& digits, int
   int64_t value = 0;
   const auto take_digits = [&] {
     const size_t begin = at;
+    for (uint64_t eight; at + 8 <= text.size() && read_eight_digits(&text[at], eight); at += 8)
+      value = value * 100'000'000 + static_cast<int64_t>(eight);
     for (; at < text.size() && TextReader::is_digit(text[at]); ++at)
       value = value * 10 + (text[at] - '0');
     return static_cast<int>(at - begin);

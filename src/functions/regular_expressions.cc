@@ -92,12 +92,15 @@ Regex& similar_regex(const Row& row) {
   return Regex::get(Regex::kSimilar, row.text(1), row.text_or(2, kDefaultEscape));
 }
 
+[[noreturn, gnu::noinline]] void throw_too_small(std::string_view name, int64_t least) {
+  throw RowError{ErrorCode::kInvalidArgument, fmt::format("{} must be at least {}", name, least)};
+}
+
 /// An optional integer argument, which is at least `least` and is that by default.
 int64_t at_least(int64_t least, const Row& row, size_t i, std::string_view name) {
-  const bool given = i < row.size() && row.type(i).id() != TypeId::kText;
-  if (given && row.get<int64_t>(i) < least)
-    throw RowError{ErrorCode::kInvalidArgument, fmt::format("{} must be at least {}", name, least)};
-  return given ? row.get<int64_t>(i) : least;
+  if (i >= row.size() || row.type(i).id() == TypeId::kText) return least;
+  if (row.get<int64_t>(i) < least) throw_too_small(name, least);
+  return row.get<int64_t>(i);
 }
 
 /// What is worked out once for a batch whose pattern and options are constants.
@@ -180,7 +183,7 @@ void append_replacement(std::string_view replacement, const Matches& matches, Te
   }
 }
 
-void replace(const Row& row, RowResult& out) {
+[[gnu::flatten]] void replace(const Row& row, RowResult& out) {
   const int64_t start = at_least(1, row, 3, "the start"), given = at_least(0, row, 4, "n");
   Matches matches(row, any_regex<3>, start);
   const Regex& regex = matches.regex();

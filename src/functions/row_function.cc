@@ -52,32 +52,37 @@ void check_text_size(size_t size) {
 }
 
 RowResult::RowResult(const Type& type, uint32_t rows)
-    : type_(type), valid_(rows), row_valid_(rows) {
+    : type_(type), valid_(rows, 1), row_valid_(rows) {
   const Type* element = &type;
   for (; element->id() == TypeId::kList; ++depth_) element = &element->fields()[0].type;
   is_text_ = !element->is_integer_backed();
   texts_ = Array<String>(is_text_ ? rows : 0);
   integers_ = Array<Int128>(is_text_ ? 0 : rows);
   lists_ = Array<ListEntry>(depth_ > 0 ? rows : 0);
-  texts_.resize(0), integers_.resize(0), valid_.resize(0);
+}
+
+void RowResult::resize(size_t size) {
+  is_text_ ? texts_.resize(size) : integers_.resize(size);
+  valid_.resize(size, 1);
 }
 
 void RowResult::add_copy(std::string_view text) {
   check_text_size(text.size());
-  push(texts_, arena_.copy(text));
-  push<uint8_t>(valid_, 1);
+  add(texts_, arena_.copy(text));
 }
 
 void RowResult::add_null() {
   is_text_ ? add_part({}) : add_integer(0);
-  valid_[valid_.size() - 1] = 0;
+  valid_[count_ - 1] = 0;
 }
 
-void RowResult::end_inner_list() { push(inner_lists_, next_entry(inner_lists_, valid_.size())); }
+void RowResult::end_inner_list() {
+  inner_lists_.resize(inner_lists_.size() + 1, next_entry(inner_lists_, count_));
+}
 
 void RowResult::end_row() {
   if (depth_ > 0) {
-    const size_t end = depth_ == 1 ? valid_.size() : inner_lists_.size();
+    const size_t end = depth_ == 1 ? count_ : inner_lists_.size();
     lists_[row_] = next_entry({lists_.data(), row_}, end);
     row_valid_[row_] = !row_is_null_;
   } else if (row_is_null_) {
@@ -88,6 +93,7 @@ void RowResult::end_row() {
 }
 
 Vector RowResult::finish(std::span<const Vector> arguments) && {
+  resize(count_);
   Vector values = is_text_ ? Vector::view(texts_) : Vector::view(integers_);
   if (is_text_) {
     values.set_heap(heap_for(arena_, arguments));

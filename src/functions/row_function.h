@@ -64,14 +64,10 @@ class RowResult {
   /// For a part of an argument, which is not copied.
   void add_part(std::string_view text) {
     pace_.add();
-    push(texts_, String(text.data(), static_cast<uint32_t>(text.size())));
-    push<uint8_t>(valid_, 1);
+    add(texts_, String(text.data(), static_cast<uint32_t>(text.size())));
   }
   void add_copy(std::string_view text);
-  void add_integer(Int128 x) {
-    push(integers_, x);
-    push<uint8_t>(valid_, 1);
-  }
+  void add_integer(Int128 x) { add(integers_, x); }
   void add_null();
   /// In a list of lists, makes a list of the values added since the last one.
   void end_inner_list();
@@ -90,16 +86,19 @@ class RowResult {
 
  private:
   template <class T>
-  static void push(Array<T>& array, const T& x) {
-    array.resize(array.size() + 1);
-    array[array.size() - 1] = x;
+  void add(Array<T>& values, T x) {
+    if (count_ == valid_.size()) [[unlikely]]
+      resize(2 * count_ + 1);
+    values[count_++] = x;
   }
+  void resize(size_t size);
 
   const Type& type_;
   int depth_ = 0;  ///< How many lists are around the values.
   bool is_text_;
   bool row_is_null_ = false;
   uint32_t row_ = 0;
+  size_t count_ = 0;  ///< Of the values. Until finish(), their arrays have room for more.
   Array<String> texts_;
   Array<Int128> integers_;
   Array<uint8_t> valid_, row_valid_;

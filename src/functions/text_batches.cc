@@ -127,12 +127,11 @@ bool batch_position(const LoopCall& call) {
   const std::optional<PackedText> text = pack_for_search(call, kLongestToSearch);
   if (!text) return false;
   const ByteMarks marks = text->find(*constant<String>(call, 1));
-  const Array<uint32_t> places = marks.places();
   const auto give = [&](auto count_characters) {
     vectorized([&, rows = call.size, positions = static_cast<int32_t*>(call.output)] {
       for (size_t row = 0; row < rows; ++row) {
         const uint32_t begin = text->begin(row), end = text->end(row);
-        const uint32_t at = std::min(places[marks.count_before(begin)], end);
+        const uint32_t at = std::min(marks.next(begin, end), end);
         positions[row] = static_cast<int32_t>((count_characters(begin, at) + 1) * (at < end));
       }
     });

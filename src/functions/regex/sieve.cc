@@ -165,23 +165,28 @@ void RegexSieve::sift(std::span<const String> strings, uint8_t* verdicts) const 
 
   const auto* const bytes = reinterpret_cast<const uint8_t*>(text->data());
   const size_t size = text->bytes().size, stretch = size / kLanes + 1;
+  // The state before each byte. Those of one round of the lanes lie together.
   const Array<uint16_t> states_before(kLanes * stretch);
-  const auto step = [bytes, moves = moves_.data(), trail = states_before.data()](size_t& state,
-                                                                                 size_t at) {
-    trail[at] = state;
-    state = moves[state + bytes[at]];
+  uint16_t* const trail = states_before.data();
+  const auto step = [=, moves = moves_.data()](size_t& state, size_t lane, size_t at) {
+    trail[at * kLanes + lane] = state;
+    state = moves[state + bytes[lane * stretch + at]];
   };
   size_t states[kLanes] = {};
   for (size_t at = 0; at < stretch; ++at) {
-    for (size_t lane = 0; lane < kLanes; ++lane) step(states[lane], lane * stretch + at);
+    for (size_t lane = 0; lane < kLanes; ++lane) step(states[lane], lane, at);
   }
-  // A lane is wrong until its first zero byte, so the one before it finishes that row.
-  for (size_t lane = kLanes - 1; lane > 0; --lane) {
-    size_t state = states[lane - 1];
-    for (size_t at = lane * stretch; at < size && bytes[at - 1] != 0; ++at) step(state, at);
+  for (size_t lane = 0, row = 0; lane < kLanes; ++lane) {
+    const size_t begin = lane * stretch;
+    if (lane > 0) {
+      // The lane began in the wrong state, so it is wrong up to its first zero byte.
+      size_t state = states[lane - 1], at = 0;
+      for (; at < stretch && bytes[begin + at - 1] != 0; ++at) step(state, lane, at);
+      if (at == stretch) states[lane] = state;
+    }
+    for (; row < strings.size() && text->end(row) < begin + stretch; ++row)
+      verdicts[row] = verdicts_[trail[(text->end(row) - begin) * kLanes + lane] / 256];
   }
-  for (size_t row = 0; row < strings.size(); ++row)
-    verdicts[row] = verdicts_[states_before[text->end(row)] / 256];
 }
 
 }  // namespace swathe
