@@ -3,8 +3,8 @@
 //
 // In columns of numbers and short strings, elements are a few bytes long and their kinds alternate
 // unpredictably, so the time goes into finding each next tag. Here a vector loop first works out,
-// for every byte of a block, how long the element would be if that byte were a tag. One load then
-// leads from tag to tag, and one 16-byte move, without a branch on the kind, does the element.
+// for every byte of a block, how long the next two elements would be if that byte were a tag. One
+// load then leads two tags on, and one 16-byte move, without a branch on the kind, does an element.
 // Text has many longer elements. Once a page has shown that, its moves are of 64 bytes.
 // Moves may run into the padding after the input and the output.
 #include "io/parquet/snappy.h"
@@ -13,6 +13,7 @@
 #include <utility>
 
 #include "base/simd.h"
+#include "io/parquet/snappy_steps.h"
 
 namespace swathe {
 namespace {
@@ -23,7 +24,6 @@ constexpr size_t kMove = 16;
 constexpr size_t kLongestCopy = 64;
 static_assert(kLongestCopy <= kPadding);
 constexpr size_t kLongestInTag = 60;  // A longer literal's length follows its tag.
-constexpr size_t kBlock = 1024;
 /// Leaving the quick path so often costs more than longer moves do.
 constexpr size_t kMissesPerBlock = 12;
 /// The format lets a copy reach further back than this, but the usual compressors do not.
@@ -120,34 +120,38 @@ template <size_t kSize>
 [[gnu::always_inline]] inline Place decode_block(Place at, Bytes input, std::span<uint8_t> output,
                                                  size_t& missed) {
   const uint8_t* const block = at.in;
-  const size_t size = std::min<size_t>(kBlock, input.data() + input.size() - block);
-  uint8_t steps[kBlock];
-  for (size_t i = 0; i < size; ++i) {
-    const uint8_t kind = block[i] & 3;
-    steps[i] = kind == kLiteral ? (block[i] >> 2) + 2 : kind + 1;
-  }
-  const Tags& tags = kTags<kSize>;
+  const size_t size = std::min<size_t>(SnappySteps::kBlock, input.data() + input.size() - block);
+  SnappySteps steps;
+  steps.measure({block, size}, kSize);
   uint8_t* out = at.out;
-  const uint8_t* const end = output.data() + output.size();
+  const auto do_quickly = [&](const uint8_t* tag) __attribute__((always_inline)) {
+    const size_t length = kTags<kSize>.length[*tag], distance = distance_at(kTags<kSize>, tag);
+    if (distance < length || distance > static_cast<size_t>(out - output.data()) ||
+        out >= output.data() + output.size()) [[unlikely]] {
+      return false;
+    }
+    std::memmove(out, __builtin_unpredictable((*tag & 3) == kLiteral) ? tag + 1 : out - distance,
+                 kSize);
+    out += length;
+    return true;
+  };
   size_t i = 0;
   // Where this loop lies within a cache line changes its speed by a sixth.
   [[clang::code_align(64)]] while (i < size) {
-    const size_t tag = block[i], length = tags.length[tag];
-    const uint8_t* const after = block + i + 1;
-    const size_t distance = distance_at(tags, block + i);
-    if (distance < length || distance > static_cast<size_t>(out - output.data()) || out >= end)
-        [[unlikely]] {
-      const Place next = decode_element({block + i, out}, input, output);
-      if (next.in == block + i) break;
-      if constexpr (kSize < kLongestCopy) missed += is_quick(kTags<kLongestCopy>, block + i);
-      i = next.in - block;
-      out = next.out;
-      continue;
+    const size_t third = i + steps.two[i];
+    if (do_quickly(block + i)) [[likely]] {
+      i += steps.one[i];
+      if (i >= size) break;
+      if (do_quickly(block + i)) [[likely]] {
+        i = third;
+        continue;
+      }
     }
-    std::memmove(out, __builtin_unpredictable((tag & 3) == kLiteral) ? after : out - distance,
-                 kSize);
-    out += length;
-    i += steps[i];
+    const Place next = decode_element({block + i, out}, input, output);
+    if (next.in == block + i) break;
+    if constexpr (kSize < kLongestCopy) missed += is_quick(kTags<kLongestCopy>, block + i);
+    i = next.in - block;
+    out = next.out;
   }
   return {block + i, out};
 }
