@@ -3,6 +3,7 @@
 #pragma once
 
 #include <algorithm>
+#include <span>
 #include <type_traits>
 
 #include "kernel/string.h"
@@ -32,6 +33,13 @@ constexpr bool is_out_of_cache(size_t bytes) { return bytes > 1 << 20; }
   if (is_out_of_cache(bytes)) return for_each_prefetched(size, address_of, work);
 #pragma clang loop unroll_count(4) vectorize(disable)
   for (size_t i = 0; i < size; ++i) work(i);
+}
+
+/// Replaces each of `places` by what `table` has there.
+inline void translate(std::span<uint32_t> places, std::span<const uint32_t> table) {
+  for_each_access(
+      places.size(), table.size_bytes(), [=](size_t i) { return &table[places[i]]; },
+      [=](size_t i) { places[i] = table[places[i]]; });
 }
 
 /// For the bytes of strings that were gathered or partitioned.

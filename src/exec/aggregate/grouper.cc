@@ -36,9 +36,8 @@ Grouping enter_by_runs(const Vector& words, auto enter) {
   const Grouping runs = enter(gather(words, first_of_run));
   const Grouping grouping{Array<uint32_t>(words.size()), runs.first_rows};
   running_count(starts, -1, grouping.groups.data());
-  for (const uint32_t* of_run = runs.groups.data(); uint32_t& group : grouping.groups)
-    group = of_run[group];
-  for (uint32_t& row : grouping.first_rows) row = first_of_run[row];
+  translate(grouping.groups, runs.groups);
+  translate(grouping.first_rows, first_of_run);
   return grouping;
 }
 

@@ -17,7 +17,7 @@ constexpr size_t kWordsPerBucket = 3;
 Grouping with_missing(const Array<uint32_t>& groups, Rows rows, const Grouping& missing) {
   uint32_t* to = groups.data();
   for (const uint32_t* group = missing.groups.data(); const uint32_t row : rows) to[row] = *group++;
-  for (uint32_t& row : missing.first_rows) row = rows[row];
+  translate(missing.first_rows, rows);
   return {groups, missing.first_rows};
 }
 

@@ -48,12 +48,7 @@ class DirectIndex final : public JoinIndex {
       if (count < words.size()) matches.probe_rows = select_set(found);
     }
     matches.build_rows = ranks_of(words, matches.probe_rows);
-    if (first_rows_.empty()) return matches;
-    const uint32_t* firsts = first_rows_.data();
-    uint32_t* rows = matches.build_rows.data();
-    for_each_access(
-        matches.size(), first_rows_.size() * sizeof(uint32_t),
-        [=](size_t i) { return firsts + rows[i]; }, [=](size_t i) { rows[i] = firsts[rows[i]]; });
+    if (!first_rows_.empty()) translate(matches.build_rows, first_rows_);
     return matches;
   }
 

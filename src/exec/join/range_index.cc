@@ -1,5 +1,6 @@
 #include "exec/join/range_index.h"
 
+#include <numeric>
 #include <utility>
 
 #include "exec/collect.h"
@@ -7,6 +8,7 @@
 #include "exec/sort/order.h"
 #include "kernel/order.h"
 #include "vector/mask.h"
+#include "vector/prefetch.h"
 #include "vector/reshape.h"
 
 namespace swathe {
@@ -59,16 +61,20 @@ void bisect(const T* sorted, const T* probes, const Inequality& inequality,
     longest = std::max(longest, counts[i]);
     last = std::max(last, stretches[i].end);
   }
+  constexpr size_t kCacheLine = 64;
   // Without branches, which would go the wrong way half of the time. A search that has ended looks
   // at some value, and stays where it is.
-  const auto halve = [=, firsts = firsts.data(), counts = counts.data(),
+  const auto halve = [=, &longest, firsts = firsts.data(), counts = counts.data(),
                       bounds = bounds.data()](auto lies_before) {
-    for (size_t i = 0; i < size; ++i) {
+    const auto middle = [=](size_t i) {
+      return sorted + std::min(firsts[i] + counts[i] / 2, last - 1);
+    };
+    for_each_access(size, last / longest * kCacheLine, middle, [=](size_t i) {
       const uint32_t first = firsts[i], count = counts[i], half = count / 2;
-      const bool moves = lies_before(sorted[std::min(first + half, last - 1)], bounds[i]);
+      const bool moves = lies_before(*middle(i), bounds[i]);
       firsts[i] = __builtin_unpredictable(moves) ? first + count - half : first;
       counts[i] = half;
-    }
+    });
   };
   for (; longest != 0; longest /= 2) {
     if (inequality.build_is_less != inequality.strict) {
@@ -204,12 +210,15 @@ class RangeIndex::Cursor final : public StretchCursor {
   }
 
   Matches next(uint32_t capacity, Settled settled) override {
-    return deal(capacity, settled.matched, [&](Stretch& stretch, uint32_t most, PairWriter& pairs) {
-      const uint32_t count = take(stretch, most, pairs.build_rows);
-      pairs.build_rows += count;
-      pairs.probe_rows = std::fill_n(pairs.probe_rows, count, stretch.probe_row);
-      return count;
-    });
+    const Matches found =
+        deal(capacity, settled.matched, [&](Stretch& stretch, uint32_t most, PairWriter& pairs) {
+          const uint32_t count = take(stretch, most, pairs.build_rows);
+          pairs.build_rows += count;
+          pairs.probe_rows = std::fill_n(pairs.probe_rows, count, stretch.probe_row);
+          return count;
+        });
+    translate(found.build_rows, {index_.rows_.data<uint32_t>(), index_.rows_.size()});
+    return found;
   }
 
  private:
@@ -229,22 +238,21 @@ class RangeIndex::Cursor final : public StretchCursor {
     }
   }
 
-  uint32_t take(Stretch& stretch, uint32_t most, uint32_t* build_rows) const {
-    const auto* rows = index_.rows_.data<uint32_t>();
+  uint32_t take(Stretch& stretch, uint32_t most, uint32_t* entries) const {
     const uint32_t least_score = stretch.detail;
     if (least_score == 0) {
       const uint32_t count = std::min(most, stretch.end - stretch.begin);
       const bool backwards = search_.nearest && search_.inequalities.leading[0].build_is_less;
       const uint32_t first =
           backwards ? stretch.end -= count : std::exchange(stretch.begin, stretch.begin + count);
-      std::copy_n(rows + first, count, build_rows);
+      std::iota(entries, entries + count, first);
       return count;
     }
     uint32_t count = 0;
     while (count < most) {
       stretch.begin = index_.scores_->find(stretch.begin, stretch.end, least_score);
       if (stretch.begin == stretch.end) break;
-      build_rows[count++] = rows[stretch.begin++];
+      entries[count++] = stretch.begin++;
     }
     return count;
   }

@@ -31,13 +31,14 @@ class RadixSorter {
       distribute(bucket, row_bits);
       if (bucket.size() > kLongBucket) CancellationScope::check();
     }
+    if (sizeof(Word) <= 8 && words.size() > kSmallBucket) sort_triples(words);
     insertion_sort(words);
   }
 
  private:
   static constexpr size_t kSmallBucket = 16;
   static constexpr size_t kLongBucket = 1 << 12;
-  static constexpr int kWidestDigit = 14;
+  static constexpr int kWidestDigit = 16;
 
   void distribute(std::span<Word> words, int row_bits) {
     Word min = words[0], max = min;
@@ -68,6 +69,22 @@ class RadixSorter {
     Word* scratch = scratch_.data();
     for (size_t i = 0; i < words.size(); ++i) scratch[starts[digits[i]]++] = words[i];
     std::copy_n(scratch, words.size(), words.data());
+  }
+
+  /// Two passes of a bubble sort, without branches. They settle the buckets of up to three words,
+  /// and leave the insertion sort few moves to mispredict.
+  static void sort_triples(std::span<Word> words) {
+    Word low = std::min(words[0], words[1]), high = std::max(words[0], words[1]);
+    for (size_t i = 2; i < words.size(); ++i) {
+      const Word word = words[i];
+      const Word lesser = __builtin_unpredictable(word < high) ? word : high;
+      high ^= word ^ lesser;
+      const Word least = __builtin_unpredictable(lesser < low) ? lesser : low;
+      low ^= lesser ^ least;
+      words[i - 2] = least;
+    }
+    words[words.size() - 2] = low;
+    words.back() = high;
   }
 
   static void insertion_sort(std::span<Word> words) {
