@@ -21,14 +21,13 @@ class BucketTable : public HashedWords {
   /// For each of `hashes`, its value less one. That has all bits set if it is not there.
   Array<uint32_t> find_all(std::span<const uint64_t> hashes) const;
 
-  /// Calls `work(table, i)` for each position in `hashes`, with its bucket on the way to the cache.
+  /// Calls `work(i)` for each position in `hashes`, with its bucket on the way to the cache.
   template <class Work>
   [[gnu::always_inline]] static void for_each(HashedWords table, std::span<const uint64_t> hashes,
                                               Work work) {
     const auto home = [=](size_t i) { return table.home_of(hashes[i]); };
-    if (table.bucket_count > kBucketsNearby)
-      return for_each_prefetched(hashes.size(), home, [&](size_t i) { work(table, i); });
-    for (size_t i = 0; i < hashes.size(); ++i) work(table, i);
+    if (table.bucket_count > kBucketsNearby) return for_each_prefetched(hashes.size(), home, work);
+    for (size_t i = 0; i < hashes.size(); ++i) work(i);
   }
 
  private:

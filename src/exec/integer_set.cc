@@ -7,6 +7,7 @@
 
 #include "base/simd.h"
 #include "vector/mask.h"
+#include "vector/prefetch.h"
 #include "vector/reshape.h"
 
 namespace swathe {
@@ -17,31 +18,35 @@ struct BitsInWord {
   uint64_t bits;
 };
 
-/// Writes the bits that `locate` gives for some keys. Neighbours in one word share a write.
-template <class Locate, class Write>
-void write_bits(const Vector& keys, RowRange rows, Locate locate, Write write) {
-  dispatch_word(keys.physical(), [&]<class T>() {
-    const T* values = keys.data<T>();
-    const uint8_t* valid = keys.validity();
-    BitsInWord pending{0, 0};
-    for (size_t i = rows.begin; i < rows.end; ++i) {
-      if (valid && !valid[i]) continue;
-      const BitsInWord at = locate(values[i]);
-      if (at.word != pending.word) write(std::exchange(pending, {at.word, 0}));
-      pending.bits |= at.bits;
-    }
-    write(pending);
-  });
-}
-
-/// Writes to words that other threads write to as well.
-auto sharing(std::span<uint64_t> words) {
-  return [words](BitsInWord at) {
-    std::atomic_ref<uint64_t> word(words[at.word]);
-    if ((word.load(std::memory_order_relaxed) & at.bits) != at.bits) {
+/// Sets in `words` the bits that `locate` gives for some keys. Neighbours in one word share a
+/// write. `kShared` if other threads write to those words as well.
+template <bool kShared, class Locate>
+void write_bits(const Vector& keys, RowRange rows, Locate locate, std::span<uint64_t> words) {
+  const auto write = [words](BitsInWord at) {
+    const std::atomic_ref<uint64_t> word(words[at.word]);
+    if (!kShared) {
+      words[at.word] |= at.bits;
+    } else if ((word.load(std::memory_order_relaxed) & at.bits) != at.bits) {
       word.fetch_or(at.bits, std::memory_order_relaxed);
     }
   };
+  dispatch_word(keys.physical(), [&]<class T>() {
+    const T* values = keys.data<T>() + rows.begin;
+    const uint8_t* valid = keys.validity() ? keys.validity() + rows.begin : nullptr;
+    // A NULL's slot may lie outside the words.
+    const auto word_of = [=](size_t i) {
+      return &words[std::min(locate(values[i]).word, words.size() - 1)];
+    };
+    const bool seems_sorted = std::is_sorted(values, values + std::min<size_t>(rows.size(), 16));
+    BitsInWord pending{0, 0};
+    for_each_access(rows.size(), seems_sorted ? 0 : words.size_bytes(), word_of, [&](size_t i) {
+      if (valid && !valid[i]) return;
+      const BitsInWord at = locate(values[i]);
+      if (at.word != pending.word) write(std::exchange(pending, {at.word, 0}));
+      pending.bits |= at.bits;
+    });
+    write(pending);
+  });
 }
 
 /// Workers that shared few words would pass the same cache lines back and forth. So unless the
@@ -53,18 +58,18 @@ void set_bits(const Vector& keys, std::span<uint64_t> words, const RunContext& c
   const size_t workers = std::min<size_t>(context.pool->thread_count(), chunk_count(size));
   if (workers > 1 && words.size() * (workers - 1) > size / 2) {
     return context.tasks().for_each_chunk(
-        size, [&](RowRange chunk) { write_bits(keys, chunk, locate, sharing(words)); });
+        size, [&](RowRange chunk) { write_bits<true>(keys, chunk, locate, words); });
   }
   std::vector<Array<uint64_t>> copies(workers);
   std::atomic<size_t> next_row = 0;
   context.tasks().for_each(workers, [&](size_t worker) {
     if (worker != 0)
       copies[worker] = zeroed<uint64_t>(words.size(), {nullptr, *context.cancellation});
-    uint64_t* mine = worker == 0 ? words.data() : copies[worker].data();
+    const std::span<uint64_t> mine = worker == 0 ? words : copies[worker];
     for (size_t begin; (begin = next_row.fetch_add(kMorselRows)) < size;) {
       context.cancellation->check();
-      write_bits(keys, {0, begin, std::min<size_t>(size, begin + kMorselRows)}, locate,
-                 [mine](BitsInWord at) { mine[at.word] |= at.bits; });
+      write_bits<false>(keys, {0, begin, std::min<size_t>(size, begin + kMorselRows)}, locate,
+                        mine);
     }
   });
   if (workers <= 1) return;
@@ -154,7 +159,7 @@ KeyBitmap::KeyBitmap(const KeyBitmap* other, const Range& range, const Tasks& ta
 }
 
 void KeyBitmap::add(const Vector& keys) {
-  write_bits(keys, {0, 0, keys.size()}, bitmap_bits(range()), sharing(words_));
+  write_bits<true>(keys, {0, 0, keys.size()}, bitmap_bits(range()), words_);
 }
 
 bool KeyBitmap::suits(const Range& range, size_t key_count, const Settings& settings) {
@@ -214,7 +219,7 @@ BloomFilter::BloomFilter(const Vector& keys, const Range& range, const RunContex
 
 void BloomFilter::add(const Vector& keys) {
   const auto locate = [&](uint64_t key) { return bloom_bits(key, shift_); };
-  write_bits(keys, {0, 0, keys.size()}, locate, sharing(words_));
+  write_bits<true>(keys, {0, 0, keys.size()}, locate, words_);
 }
 
 bool BloomFilter::may_overlap(const Range& other) const {
@@ -226,12 +231,17 @@ bool BloomFilter::may_overlap(const Range& other) const {
 void BloomFilter::keep_members(const Vector& offsets, int64_t base, uint8_t* mask) const {
   dispatch_word(offsets.physical(), [&]<class T>() {
     vectorized([mask, slots = offsets.data<T>(), size = size_t{offsets.size()},
-                words = words_.data(), base = static_cast<uint64_t>(base), shift = shift_] {
-#pragma clang loop unroll_count(4) vectorize(disable)
-      for (size_t i = 0; i < size; ++i) {
-        const BitsInWord at = bloom_bits(static_cast<uint64_t>(slots[i]) + base, shift);
-        mask[i] &= (at.bits & ~words[at.word]) == 0;
-      }
+                words = std::span<const uint64_t>(words_), base = static_cast<uint64_t>(base),
+                shift = shift_] {
+      const auto bits_of = [=](size_t i) {
+        return bloom_bits(static_cast<uint64_t>(slots[i]) + base, shift);
+      };
+      for_each_access(
+          size, words.size_bytes() / 4, [=](size_t i) { return &words[bits_of(i).word]; },
+          [=](size_t i) {
+            const BitsInWord at = bits_of(i);
+            mask[i] &= (at.bits & ~words[at.word]) == 0;
+          });
     });
   });
 }

@@ -27,11 +27,10 @@ void WordTable::reserve(size_t count) {
   table_ = BucketTable(std::bit_ceil(count / kWordsPerBucket + 1));
   table_.clear(0, table_.bucket_count);
   for_each_stretch(hashes_.size(), [&](size_t begin, size_t end) {
-    vectorized([begin, all = HashedWords(table_),
+    vectorized([begin, table = HashedWords(table_),
                 hashes = std::span(hashes_.data() + begin, end - begin)] {
-      BucketTable::for_each(all, hashes, [=](const HashedWords& table, size_t i) {
-        table.find_or_add(hashes[i], begin + i + 1);
-      });
+      BucketTable::for_each(table, hashes,
+                            [=](size_t i) { table.find_or_add(hashes[i], begin + i + 1); });
     });
   });
 }
@@ -59,9 +58,9 @@ Grouping WordTable::enter(std::span<const uint64_t> hashes) {
   reserve(before + hashes.size());
   const Array<uint32_t> groups(hashes.size());
   const Array<uint8_t> is_new(hashes.size());
-  vectorized([=, all = HashedWords(table_), to = groups.data(), marks = is_new.data()] {
+  vectorized([=, table = HashedWords(table_), to = groups.data(), marks = is_new.data()] {
     auto next = static_cast<uint32_t>(before + 1);
-    BucketTable::for_each(all, hashes, [&](const HashedWords& table, size_t i) {
+    BucketTable::for_each(table, hashes, [&](size_t i) {
       const uint32_t held = table.find_or_add(hashes[i], next);
       to[i] = (held | (-uint32_t{held == 0} & next)) - 1;
       next += marks[i] = held == 0;
