@@ -89,8 +89,8 @@ auto bitmap_bits(const Range& range) {
 }
 
 size_t bloom_words(uint64_t key_count, uint64_t most_bytes) {
-  return std::max<size_t>(std::min(std::bit_ceil(key_count / 4), std::bit_floor(most_bytes / 8)),
-                          1024);
+  return std::clamp<size_t>(std::min(std::bit_ceil(key_count / 4), std::bit_floor(most_bytes / 8)),
+                            1024, size_t{1} << 32);
 }
 
 SWATHE_KERNEL BitsInWord bloom_bits(uint64_t key, int shift) {
@@ -122,6 +122,27 @@ void keep_set_bits(const uint64_t* words, uint64_t first, std::span<uint8_t> mas
       for (size_t j = 0; j < count; ++j) mask[i + j] &= word >> j;
     }
   }
+}
+
+/// Clears `mask[i]` unless all the bits that `locate(i)` gives are set. Loading the words is a loop
+/// of its own, so that the arithmetic before and after it vectorizes.
+template <class Word>
+void keep_where_set(std::span<const Word> words, std::span<uint8_t> mask, auto locate) {
+  vectorized([=] {
+    constexpr size_t kTile = 1024;
+    uint32_t places[kTile];
+    Word wanted[kTile], found[kTile];
+    for (size_t begin = 0; begin < mask.size(); begin += kTile) {
+      const size_t size = std::min(kTile, mask.size() - begin);
+      for (size_t i = 0; i < size; ++i) locate(begin + i, places[i], wanted[i]);
+      const bool is_local = (places[size - 1] - places[0]) / 4 < size;
+      for_each_access(
+          size, is_local ? 0 : words.size_bytes() / 2, [&](size_t i) { return &words[places[i]]; },
+          [&](size_t i) { found[i] = words[places[i]]; });
+      uint8_t* __restrict to = &mask[begin];
+      for (size_t i = 0; i < size; ++i) to[i] &= (wanted[i] & ~found[i]) == 0;
+    }
+  });
 }
 
 Range shifted(const Range& range, Int128 by) { return {range.min + by, range.max + by}; }
@@ -189,15 +210,15 @@ void KeyBitmap::keep_members(const Vector& offsets, int64_t base, uint8_t* mask)
       return keep_set_bits(words_.data(), first - range().min, {mask, offsets.size()});
     }
     // The bit after the range is clear, and stands for everything outside.
-    vectorized([mask, slots = offsets.data<T>(), size = size_t{offsets.size()},
-                words = words_.data(), shift = static_cast<uint64_t>(base - range().min),
-                beyond = static_cast<uint64_t>(range().span() + 1)] {
-#pragma clang loop unroll_count(4) vectorize(disable)
-      for (size_t i = 0; i < size; ++i) {
-        const uint64_t bit = std::min(static_cast<uint64_t>(slots[i]) + shift, beyond);
-        mask[i] &= words[bit / 64] >> bit % 64;
-      }
-    });
+    const std::span halves(reinterpret_cast<const uint32_t*>(words_.data()), 2 * words_.size());
+    keep_where_set(halves, {mask, offsets.size()},
+                   [slots = offsets.data<T>(), shift = static_cast<uint64_t>(base - range().min),
+                    beyond = static_cast<uint64_t>(range().span() + 1)](size_t i, uint32_t& place,
+                                                                        uint32_t& bits) {
+                     const uint64_t bit = std::min(static_cast<uint64_t>(slots[i]) + shift, beyond);
+                     place = bit / 32;
+                     bits = 1U << static_cast<uint32_t>(bit) % 32;
+                   });
   });
 }
 
@@ -230,19 +251,14 @@ bool BloomFilter::may_overlap(const Range& other) const {
 
 void BloomFilter::keep_members(const Vector& offsets, int64_t base, uint8_t* mask) const {
   dispatch_word(offsets.physical(), [&]<class T>() {
-    vectorized([mask, slots = offsets.data<T>(), size = size_t{offsets.size()},
-                words = std::span<const uint64_t>(words_), base = static_cast<uint64_t>(base),
-                shift = shift_] {
-      const auto bits_of = [=](size_t i) {
-        return bloom_bits(static_cast<uint64_t>(slots[i]) + base, shift);
-      };
-      for_each_access(
-          size, words.size_bytes() / 4, [=](size_t i) { return &words[bits_of(i).word]; },
-          [=](size_t i) {
-            const BitsInWord at = bits_of(i);
-            mask[i] &= (at.bits & ~words[at.word]) == 0;
-          });
-    });
+    keep_where_set<uint64_t>(words_, {mask, offsets.size()},
+                             [slots = offsets.data<T>(), base, shift = shift_](
+                                 size_t i, uint32_t& place, uint64_t& bits) {
+                               const BitsInWord at =
+                                   bloom_bits(static_cast<uint64_t>(slots[i]) + base, shift);
+                               place = at.word;
+                               bits = at.bits;
+                             });
   });
 }
 
