@@ -35,6 +35,8 @@ using IntegerSetPtr = std::shared_ptr<const IntegerSet>;
 /// One bit for each integer in the range.
 class KeyBitmap final : public IntegerSet {
  public:
+  static constexpr uint64_t kMostBits = uint64_t{1} << 36;
+
   KeyBitmap(const Vector& keys, const Range& range, const RunContext& context);
   /// With the members of `other`, if any, whose range must start a multiple of 64 from this one.
   KeyBitmap(const KeyBitmap* other, const Range& range, const Tasks& tasks);

@@ -12,7 +12,8 @@ class GrowingBitmap {
  public:
   /// Its range takes at most `most_bytes`. While it grows it needs up to three times that.
   GrowingBitmap(uint64_t most_bytes, const Cancellation& cancellation)
-      : most_bits_(UInt128{most_bytes} * 8), alone_{nullptr, cancellation} {}
+      : most_bits_(std::min(UInt128{most_bytes} * 8, UInt128{KeyBitmap::kMostBits / 2})),
+        alone_{nullptr, cancellation} {}
 
   /// Adds the integers that are not NULL, or none if the range would be too wide. Safe from any
   /// thread.
