@@ -3,16 +3,19 @@
 #include <bitset>
 #include <unordered_map>
 
+#include "functions/unicode.h"
+
 namespace swathe {
 namespace {
 
 using Step = RegexProgram::Step;
-using Set = RegexProgram::Set;
 
 constexpr size_t kMostPlaces = 256, kMostStates = 256;
+/// The first character of three bytes. The table tells apart only those before it.
+constexpr int32_t kFirstLong = 0x800;
 
 /// The places that a search may have come to. Most steps are one place, but a literal has one for
-/// each of its bytes, and a run for each count that it must tell apart.
+/// each of its characters, and a run for each count that it must tell apart.
 using Places = std::bitset<kMostPlaces>;
 
 bool is_supported(const Step& step) {
@@ -21,7 +24,7 @@ bool is_supported(const Step& step) {
 }
 
 size_t count_places(const Step& step) {
-  if (step.kind == Step::kLiteral) return step.literal.size();
+  if (step.kind == Step::kLiteral) return count_characters(bytes_of(step.literal));
   if (step.kind != Step::kRun) return 1;
   return size_t{step.max == RegexNode::kUnbounded ? step.min : step.max} + 1;
 }
@@ -39,9 +42,13 @@ class RegexSieve::Builder {
       firsts_.push_back(places_.size());
       for (uint32_t count = 0; count < count_places(step); ++count) add_place(step, count);
     }
+    for (size_t block = 0; block < is_uniform_.size(); ++block) {
+      const Places* const first = &takers_[64 * block];
+      is_uniform_[block] = std::count(first, first + 64, *first) == 64;
+    }
     Places start;
     reach(0, kAtStart, start);
-    states_ = {start, {}, {}};
+    states_ = {{start}, {}, {}};
     sieve_.verdicts_ = {verdict_for(start, kAtStart), kHasMatch, kMayHaveMatch};
     for (size_t state = 0; state < states_.size(); ++state) {
       if (states_.size() > kMostStates) return false;
@@ -62,19 +69,32 @@ class RegexSieve::Builder {
     uint32_t count;
   };
 
+  struct State {
+    Places places;
+    /// Only for a state within a character: where each second byte leads.
+    std::vector<size_t> by_second_byte;
+
+    bool operator==(const State&) const = default;
+  };
+
   void add_place(const Step& step, uint32_t count) {
-    const size_t place = places_.size();
-    places_.push_back({&step, count});
     if (step.kind == Step::kLiteral) {
-      const auto byte = static_cast<uint8_t>(step.literal[count]);
-      takers_[byte].set(place);
-      tells_wide_apart_ |= byte >= 0x80;
+      std::string_view rest = step.literal;
+      rest.remove_prefix(skip_characters(bytes_of(rest), count));
+      const int32_t code = take_code_point(rest);
+      let_take({code, code});
     } else if (step.kind == Step::kRun && count < step.max) {
-      const Set& set = program_.sets[step.set];
-      for (size_t byte = 0; byte < 256; ++byte)
-        takers_[byte][place] = set.by_byte[byte] != Set::kNo;
-      tells_wide_apart_ |= set.by_byte.back() == Set::kLookUp;
+      for (const CharSet::Run& run : program_.sets[step.set].characters->runs()) let_take(run);
     }
+    places_.push_back({&step, count});
+  }
+
+  /// For the place that is being added.
+  void let_take(CharSet::Run run) {
+    for (int32_t code = run.first; code <= std::min(run.last, kFirstLong); ++code)
+      takers_[code].set(places_.size());
+    tells_long_apart_ |=
+        run.last >= kFirstLong && (run.first > kFirstLong || run.last < kLastCodePoint);
   }
 
   /// Adds a place, and those that it leads to without taking anything.
@@ -117,23 +137,37 @@ class RegexSieve::Builder {
       const bool stays = step->kind == Step::kRun && count + 1 == count_places(*step);
       if (takers[place]) reach(place + !stays, 0, reached);
     }
-    if (has_matched(reached)) return after_[takers] = kMatched;
-    const auto known = std::find(states_.begin() + kUndecided + 1, states_.end(), reached);
-    const size_t state = known - states_.begin();
-    if (known == states_.end()) {
-      states_.push_back(reached);
-      sieve_.verdicts_.push_back(verdict_for(reached, 0));
-    }
-    return after_[takers] = state;
+    return after_[takers] = has_matched(reached) ? kMatched : number_of({reached});
   }
 
-  /// Unless the program tells wide characters apart, the first byte of one stands for all of it.
+  size_t number_of(const State& state) {
+    const auto known = std::find(states_.begin() + kUndecided + 1, states_.end(), state);
+    if (known != states_.end()) return known - states_.begin();
+    states_.push_back(state);
+    sieve_.verdicts_.push_back(state.by_second_byte.empty() ? verdict_for(state.places, 0)
+                                                            : kMayHaveMatch);
+    return states_.size() - 1;
+  }
+
+  /// Where it decides, the first byte of a character stands for all of it, and the rest are
+  /// skipped.
   size_t move(size_t state, uint8_t byte) {
     if (byte == 0) return 0;
-    if (state == kMatched || has_matched(states_[state])) return kMatched;
-    if (state == kUndecided || (byte >= 0x80 && tells_wide_apart_)) return kUndecided;
-    if (is_continuation(static_cast<char>(byte))) return state;
-    return state_after(states_[state] & takers_[byte]);
+    const bool continues = is_continuation(static_cast<char>(byte));
+    if (const std::vector<size_t>& next = states_[state].by_second_byte; !next.empty())
+      return continues ? next[byte % 64] : kUndecided;
+    const Places places = states_[state].places;
+    if (state == kMatched || has_matched(places)) return kMatched;
+    if (state == kUndecided || continues) return state;
+    if (byte < 0x80) return state_after(places & takers_[byte]);
+    if (byte >= 0xe0)
+      return tells_long_apart_ ? kUndecided : state_after(places & takers_[kFirstLong]);
+    const size_t block = byte % 32;
+    std::vector<size_t> next(is_uniform_[block] ? 1 : 64);
+    for (size_t i = 0; i < next.size(); ++i)
+      next[i] = state_after(places & takers_[64 * block + i]);
+    const bool decides = std::ranges::count(next, next[0]) == std::ssize(next);
+    return decides ? next[0] : number_of({.by_second_byte = std::move(next)});
   }
 
   void add_moves(size_t state) {
@@ -143,10 +177,13 @@ class RegexSieve::Builder {
   const RegexProgram& program_;
   RegexSieve& sieve_;
   std::vector<Place> places_;
-  std::vector<size_t> firsts_;      ///< The first place of each step.
-  std::array<Places, 256> takers_;  ///< The places that take each byte.
-  bool tells_wide_apart_ = false;
-  std::vector<Places> states_;
+  std::vector<size_t> firsts_;  ///< The first place of each step.
+  /// The places that take each character. kFirstLong stands for all from there on.
+  std::vector<Places> takers_ = std::vector<Places>(kFirstLong + 1);
+  /// For the characters that share each first byte, whether they all have the same takers.
+  std::array<bool, kFirstLong / 64> is_uniform_{};
+  bool tells_long_apart_ = false;
+  std::vector<State> states_;
   std::unordered_map<Places, size_t> after_;
 };
 
