@@ -1,4 +1,4 @@
-"""Reads and writes random JSON and numbers, and compares with Python's own."""
+"""Compares what is done with JSON, numbers and text with what Python does."""
 
 import json
 import random
@@ -82,3 +82,11 @@ def test_numbers_of_every_length(con: swathe.Connection, scale: int) -> None:
     assert rows.fetchall() == [
         (text, text if scale == 0 and abs(int(text)) < 2**63 else None) for text in texts
     ]
+
+
+@pytest.mark.parametrize("count", [0, 1, 15, 16, 17, 40])
+def test_last_characters(con: swathe.Connection, count: int) -> None:
+    texts = [("aé😀" * 10)[:size] for size in range(30)]
+    con.register("t", pa.table({"x": texts}))
+    rows = con.execute(f"SELECT right(x, {count}) FROM t").fetchall()
+    assert rows == [(text[max(len(text) - count, 0) :],) for text in texts]

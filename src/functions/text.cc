@@ -174,7 +174,7 @@ void add_parts(Registry& registry) {
   registry.add(Substring::kInfo, resolve_substring<true>);
   registry.add(kSubstr, resolve_substring<false>);
   registry.add<Left, String(String, int64_t)>(kDivisionCost);
-  add_batched<Right, String(String, int64_t), batch_right>(registry, kTextCost);
+  registry.add<Right, String(String, int64_t)>(kTextCost);
   registry.add<Trim, String(String), String(String, String)>(kTextCost);
   registry.add<LeftTrim, String(String), String(String, String)>(kTextCost);
   registry.add<RightTrim, String(String), String(String, String)>(kTextCost);

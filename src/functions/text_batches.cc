@@ -33,6 +33,17 @@ std::optional<PackedText> pack_for_search(const LoopCall& call, size_t longest_m
   return needle && PackedText::can_find(*needle) ? pack_first(call, longest_mean) : std::nullopt;
 }
 
+/// Whether the first rows all hold the second input in the first bytes that the kernel looks at.
+bool finds_at_once(const LoopCall& call) {
+  constexpr size_t kSampledRows = 8, kFirstBytes = 8;
+  for (size_t row = 0; row < kSampledRows; ++row) {
+    const Bytes text = text_input(call, 0)[row], needle = text_input(call, 1)[row];
+    const size_t size = std::min<size_t>(text.size, kFirstBytes - 1 + needle.size);
+    if (text.first(size).find(needle) == kNotFound) return false;
+  }
+  return true;
+}
+
 /// Makes the rows of `text` the call's results.
 bool give_rows(const std::optional<PackedText>& text, const LoopCall& call) {
   if (!text) return false;
@@ -54,21 +65,6 @@ void give_parts(const PackedText& text, const LoopCall& call, auto find) {
     }
   });
   call.arena->retain(text.memory());
-}
-
-/// Each row's result is its characters between two places. Those count from 0, and from the end of
-/// the row if they are negative.
-bool give_slices(const LoopCall& call, int64_t from, int64_t to) {
-  const std::optional<PackedText> text = pack_first(call, kLongestToSlice);
-  if (!text || !is_ascii(text->bytes())) return false;
-  give_parts(*text, call, [&packed = *text, from, to](size_t row) {
-    const int64_t begin = packed.begin(row), size = packed.end(row) - begin;
-    const auto place = [=](int64_t at) -> uint32_t {
-      return begin + (at < 0 ? std::max<int64_t>(size + at, 0) : std::min(at, size));
-    };
-    return Stretch{place(from), place(to)};
-  });
-  return true;
 }
 
 /// Takes from `lengths` the bytes of the run's long strings that continue a character.
@@ -124,6 +120,7 @@ bool batch_length(const LoopCall& call) {
 }
 
 bool batch_position(const LoopCall& call) {
+  if (finds_at_once(call)) return false;
   const std::optional<PackedText> text = pack_for_search(call, kLongestToSearch);
   if (!text) return false;
   const ByteMarks marks = text->find(*constant<String>(call, 1));
@@ -171,13 +168,14 @@ bool batch_substring(const LoopCall& call) {
   const auto *start = constant<int64_t>(call, 1), *count = constant<int64_t>(call, 2);
   // The kernel finds the first four characters in the String itself.
   if (!start || !count || *start < 1 || *count < 0 || *count <= 5 - *start) return false;
-  return give_slices(call, *start - 1, *start - 1 + std::min(*count, kMax<int64_t> - *start));
-}
-
-bool batch_right(const LoopCall& call) {
-  const auto* count = constant<int64_t>(call, 1);
-  return count && *count != 0 &&
-         give_slices(call, -std::max(*count, -kMax<int64_t>), kMax<int64_t>);
+  const std::optional<PackedText> text = pack_first(call, kLongestToSlice);
+  if (!text || !is_ascii(text->bytes())) return false;
+  give_parts(*text, call, [&packed = *text, skipped = *start - 1, most = *count](size_t row) {
+    const uint32_t end = packed.end(row);
+    const uint32_t begin = packed.begin(row) + std::min<int64_t>(skipped, end - packed.begin(row));
+    return Stretch{begin, static_cast<uint32_t>(begin + std::min<int64_t>(most, end - begin))};
+  });
+  return true;
 }
 
 bool batch_reverse(const LoopCall& call) {

@@ -25,7 +25,6 @@ bool batch_length(const LoopCall& call);
 bool batch_position(const LoopCall& call);
 bool batch_split_part(const LoopCall& call);
 bool batch_substring(const LoopCall& call);
-bool batch_right(const LoopCall& call);
 bool batch_reverse(const LoopCall& call);
 bool batch_replace(const LoopCall& call);
 bool batch_translate(const LoopCall& call);

@@ -73,6 +73,14 @@ struct Right {
                                       .result = "the"};
 
   SWATHE_KERNEL static void apply(const String& x, int64_t count, String& out) {
+    // A few characters are found sooner from the end.
+    if (constexpr int64_t kFew = 16; count >= 0 && count <= kFew) {
+      const Bytes text(x);
+      uint32_t at = text.size;
+      while (count > 0 && at > 0) count -= !is_continuation(text.data[--at]);
+      out = text.from(at).string();
+      return;
+    }
     const int64_t skipped =
         count >= 0 ? count_characters(x) - count : -greater<int64_t>(count, kMin<int32_t>);
     Substring::apply(x, skipped + 1, out);

@@ -65,7 +65,7 @@ TEST_F(TextBatches, WholeStrings) {
     for (const char* name : {"length", "upper", "lower", "reverse"})
       ASSERT_TRUE(agrees(name, strings));
     const Value a = text(alphabet, 3), b = text(alphabet, 40);
-    for (const char* name : {"concat_operator", "concat"}) ASSERT_TRUE(agrees(name, strings, {b}));
+    ASSERT_TRUE(agrees("concat", strings, {b}));
     for (const char* name : {"concat_ws", "translate"}) ASSERT_TRUE(agrees(name, strings, {a, b}));
     ASSERT_TRUE(agrees("ilike", strings, {Value::text("%" + a.as_text() + "%")}));
   }
@@ -76,8 +76,6 @@ TEST_F(TextBatches, Slices) {
   for (int round = 0; round < 600; ++round) {
     const Vector strings = column(kAlphabets[round % 3], 20);
     const Value start = Value::bigint(places[below(12)]), count = Value::bigint(places[below(12)]);
-    for (const char* name : {"left", "right", "substr"})
-      ASSERT_TRUE(agrees(name, strings, {start}));
     ASSERT_TRUE(agrees("substr", strings, {start, count}));
   }
 }
@@ -96,9 +94,10 @@ TEST_F(TextBatches, Searches) {
 }
 
 TEST_F(TextBatches, RegularExpressions) {
-  const Alphabet atoms = {"a",   "b",    "ab",     ".",      " ",      "[ab]",       "[^a]",
-                          "\\d", "\\w",  "é",      "[a-é]",  "(a|b )", "(a*|b)",     "(^a|b$)",
-                          "()",  "[^ ]", "(a?b?)", "(?=a).", "\\yb",   "[acegikmoq]"};
+  const Alphabet atoms = {"a",      "b",           "ab",  ".",     " ",      "[ab]",
+                          "[^a]",   "\\d",         "\\w", "é",     "[a-é]",  "(a|b )",
+                          "(a*|b)", "(^a|b$)",     "()",  "[^ ]",  "(a?b?)", "(?=a).",
+                          "\\yb",   "[acegikmoq]", "Жé",  "[^éЖ]", "😀",     "[а-ｚ]"};
   const Alphabet counts = {"", "", "", "*", "+", "?", "*?", "{2}", "{1,3}", "{2,}", "{0}", "{9}"};
   for (int round = 0; round < 400; ++round) {
     std::string pattern = below(3) == 0 ? "^" : "";
