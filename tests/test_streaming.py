@@ -150,3 +150,19 @@ def test_concurrent_writers_lose_no_rows(con: Connection) -> None:
     with ThreadPoolExecutor(8) as threads:
         list(threads.map(lambda x: con.execute("INSERT INTO t VALUES (?)", [x]), range(200)))
     assert con.execute("SELECT x FROM t ORDER BY x").fetchall() == [(x,) for x in range(200)]
+
+
+def test_batches_that_are_laid_out_together_keep_their_order_and_their_errors():
+    """Arrow has no time 24:00:00. The pause lets the workers get ahead."""
+    late = "CASE WHEN i = 300000 THEN TIME '24:00:00' ELSE TIME '12:00:00' END"
+    with swathe.connect(threads=3) as con:
+        rows = con.sql(f"SELECT i, 'the row ' || i * 1000003 AS s, {late} FROM range(900000) r(i)")
+        reader = pa.RecordBatchReader.from_stream(rows)
+        time.sleep(0.05)
+        batches = []
+        with pytest.raises(pa.ArrowException, match="24:00:00"):
+            batches.extend(reader)
+    table = pa.Table.from_batches(batches)
+    assert 300_000 - 4096 <= len(table) <= 300_000
+    assert table["i"].to_pylist() == list(range(len(table)))
+    assert table["s"].to_pylist() == [f"the row {i * 1000003}" for i in range(len(table))]

@@ -45,6 +45,7 @@ void ResultState::fill(size_t count) {
     origin_->session->check_open();
     const BudgetScope scope(budget());
     const ZoneScope in_zone(zone_);
+    if (stream_ && taken_count_ != 0) context_.cancellation->check();
     while (stream_ && ready_.size() < count) pull();
   } catch (const std::exception&) {
     release_deep(stream_);
@@ -54,13 +55,31 @@ void ResultState::fill(size_t count) {
   }
 }
 
+Batch ResultState::take() {
+  Batch batch = std::move(ready_.front());
+  ready_.pop_front();
+  ++taken_count_;
+  return batch;
+}
+
 std::optional<Batch> ResultState::next() {
   const std::lock_guard lock(mutex_);
   fill(1);
-  if (ready_.empty()) return std::nullopt;
-  Batch batch = std::move(ready_.front());
-  ready_.pop_front();
-  return batch;
+  return ready_.empty() ? std::nullopt : std::optional(take());
+}
+
+ResultState::Upcoming ResultState::next_with_preview(uint64_t known) {
+  const std::lock_guard lock(mutex_);
+  fill(1);
+  Upcoming upcoming{taken_count_};
+  if (ready_.empty()) return upcoming;
+  if (taken_count_ >= known && stream_ && context_.pool->thread_count() > 1) {
+    while (stream_ && stream_->is_ready()) fill(ready_.size() + 1);
+    upcoming.pool = context_.pool;
+  }
+  upcoming.batches.assign(ready_.begin(), upcoming.pool ? ready_.end() : ready_.begin() + 1);
+  take();
+  return upcoming;
 }
 
 void ResultState::materialize() {

@@ -31,7 +31,16 @@ class ResultState {
   const std::string& zone() const { return zone_; }
   MemoryBudget* budget() const { return origin_->session->budget(); }
 
+  /// The next batch, which is taken, and then those that workers have ready, which are not.
+  struct Upcoming {
+    uint64_t number;  ///< Of the first, among all of the result's.
+    std::vector<Batch> batches;
+    std::shared_ptr<WorkerPool> pool;  ///< Set if there are several.
+  };
+
   std::optional<Batch> next();
+  /// Gives only one batch if its number is below `known`, and none at the end.
+  Upcoming next_with_preview(uint64_t known);
   void materialize();
 
  private:
@@ -39,6 +48,7 @@ class ResultState {
   void pull();
   /// Pulls until `count` batches are ready or there are no more, and remembers an error.
   void fill(size_t count);
+  Batch take();
 
   // The stream is last, so that it stops before anything that it uses goes away.
   std::shared_ptr<const ResultOrigin> origin_;
@@ -47,6 +57,7 @@ class ResultState {
   AbandonableMutex mutex_;
   RunContext context_;
   std::deque<Batch> ready_;
+  uint64_t taken_count_ = 0;
   std::optional<Error> failure_;
   std::unique_ptr<BatchStream> stream_;
 };

@@ -40,6 +40,8 @@ class StreamInTransaction final : public BatchStream {
     return failing_on_error(transaction_, [&] { return rows_->next(); });
   }
 
+  bool is_ready() const override { return rows_->is_ready(); }
+
  private:
   std::unique_ptr<BatchStream> rows_;
   std::weak_ptr<Transaction> transaction_;

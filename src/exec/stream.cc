@@ -59,6 +59,8 @@ class ParallelStream final : public BatchStream {
     return batch;
   }
 
+  bool is_ready() const override { return !ready_.empty(); }
+
  private:
   static constexpr size_t kBufferBytes = 4 << 20;
   static constexpr size_t kBytesPerVector = 256;
@@ -200,6 +202,8 @@ class PipelineStream final : public BatchStream {
     }
   }
 
+  bool is_ready() const override { return current_ && current_->is_ready(); }
+
  private:
   const Pipeline pipeline_;
   const RunContext context_;
@@ -226,6 +230,8 @@ class LimitStream final : public BatchStream {
     }
     return std::nullopt;
   }
+
+  bool is_ready() const override { return offset_ == 0 && input_ && input_->is_ready(); }
 
  private:
   std::unique_ptr<BatchStream> input_;

@@ -13,6 +13,8 @@ class BatchStream {
   virtual ~BatchStream() = default;
   /// The next batch, never an empty one, or none at the end. After it throws, do not call it again.
   virtual std::optional<Batch> next() = 0;
+  /// True only if next() has a batch that it need not compute or wait for.
+  virtual bool is_ready() const { return false; }
 };
 
 /// An error is thrown where it stands among the rows, so a caller who stops earlier never meets it.

@@ -15,17 +15,24 @@ inline constexpr auto kDigitPairs = [] {
   return pairs;
 }();
 
-/// Writes a number below 10^8 with at least `width` digits, from 1 to 8, and returns the end. It
-/// stores 8 bytes, and has no branch.
-[[gnu::always_inline]] inline char* write_few_digits(char* out, uint32_t x, int width) {
-  // Each step splits all its lanes in two with one multiplication.
+inline constexpr uint64_t kZeroCharacters = 0x3030303030303030;
+
+/// The digits of a number below 10^8 as bytes from 0 to 9, the first in the lowest. Each step
+/// splits all its lanes in two with one multiplication.
+[[gnu::always_inline]] inline uint64_t eight_digits(uint32_t x) {
   const uint64_t fours = x / 10'000 | uint64_t{x % 10'000} << 32;
   const uint64_t hundreds = fours * 10'486 >> 20 & 0x0000007f0000007f;
   const uint64_t twos = hundreds | (fours - 100 * hundreds) << 16;
   const uint64_t tens = twos * 103 >> 10 & 0x000f000f000f000f;
-  const uint64_t digits = tens | (twos - 10 * tens) << 8;
+  return tens | (twos - 10 * tens) << 8;
+}
+
+/// Writes a number below 10^8 with at least `width` digits, from 1 to 8, and returns the end. It
+/// stores 8 bytes, and has no branch.
+[[gnu::always_inline]] inline char* write_few_digits(char* out, uint32_t x, int width) {
+  const uint64_t digits = eight_digits(x);
   const int skipped = std::countr_zero(digits | uint64_t{1} << 8 * (8 - width)) / 8;
-  const uint64_t text = (digits | 0x3030303030303030) >> 8 * skipped;
+  const uint64_t text = (digits | kZeroCharacters) >> 8 * skipped;
   std::memcpy(out, &text, sizeof text);
   return out + 8 - skipped;
 }

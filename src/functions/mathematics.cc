@@ -67,7 +67,7 @@ void add_rounding(Registry& registry) {
   });
   registry.add_simd<Op, double(double)>();
   if constexpr (kTakesDigits) {
-    registry.add<Op, double(double, int64_t)>(
+    registry.add_simd<Op, double(double, int64_t)>(
         kLibraryCost, [](std::span<const Bounds> in) { return Outcome{{}, in[1].range.min < 0}; });
   }
 }

@@ -1,7 +1,7 @@
 #include "storage/block.h"
 
 #include "base/simd.h"
-#include "storage/padded_string.h"
+#include "vector/padded_string.h"
 #include "vector/reshape.h"
 
 namespace swathe {

@@ -9,6 +9,7 @@
 #include "vector/arrow_abi.h"
 #include "vector/mask.h"
 #include "vector/nested.h"
+#include "vector/prefetch.h"
 #include "vector/reshape.h"
 
 namespace swathe {
@@ -168,11 +169,15 @@ void add_strings(const Vector& flat, ArrayParts& parts) {
   const int32_t* at = offsets.data();
   char* out = bytes.data();
   for (uint32_t i = 0, size = flat.size(); i < size; ++i) {
+    prefetch_ahead(strings, i, size);
     // A copy of fixed size is quicker. What it spills is overwritten, or lands in the padding.
     if (strings[i].is_inline()) {
       std::memcpy(out + at[i], strings[i].data(), String::kInlineSize);
+    } else if (const uint32_t count = at[i + 1] - at[i]; count - 16 <= 16) {
+      std::memcpy(out + at[i], strings[i].data(), 16);
+      std::memcpy(out + at[i + 1] - 16, strings[i].data() + count - 16, 16);
     } else {
-      std::memcpy(out + at[i], strings[i].data(), at[i + 1] - at[i]);
+      std::memcpy(out + at[i], strings[i].data(), count);
     }
   }
   parts.add(offsets.memory());

@@ -5,7 +5,7 @@
 #include <array>
 #include <bit>
 
-#include "vector/physical.h"
+#include "vector/vector.h"
 
 namespace swathe {
 
@@ -28,7 +28,7 @@ inline constexpr auto kStringMasks = [] {
   return masks;
 }();
 
-/// Reads 12 bytes whatever the size, so there must be padding after the text.
+/// Reads 12 bytes whatever the size, so they must be there.
 SWATHE_KERNEL String padded_string(const char* data, uint32_t size) {
   const StringMasks& keep = kStringMasks[std::min(size, String::kInlineSize + 1)];
   return std::bit_cast<String>(Bytes16{{size | (load_unaligned<uint32_t>(data) & keep.prefix) << 32,

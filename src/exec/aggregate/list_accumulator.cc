@@ -9,7 +9,9 @@
 #include "exec/spill/allowance.h"
 #include "kernel/sketch.h"
 #include "vector/concatenate.h"
+#include "vector/mask.h"
 #include "vector/nested.h"
+#include "vector/prefetch.h"
 #include "vector/reshape.h"
 #include "vector/stretches.h"
 
@@ -154,7 +156,11 @@ class SketchAccumulator final : public Accumulator {
       if (group_count == 1) {
         for (const int32_t mark : std::span(marks, lists.size())) Sketch::update(registers, mark);
       } else {
-        for (size_t row = 0; row < lists.size(); ++row) update(states[groups[row]], marks[row]);
+        const auto register_of = [&](size_t row) {
+          return registers + first_register(states[groups[row]]) + Sketch::register_of(marks[row]);
+        };
+        for_each_access(lists.size(), registers_.size(), register_of,
+                        [&](size_t row) { update(states[groups[row]], marks[row]); });
       }
       return;
     }
@@ -209,21 +215,31 @@ class SketchAccumulator final : public Accumulator {
     uint32_t end = elements_of(lists).size();
     uint64_t count = end + registers_.size();
     for_each_stretch(registers_.size(), [&](size_t from, size_t until) {
-      count -= std::count(registers_.data() + from, registers_.data() + until, 0);
+      count -= vectorized([some = std::span(registers_.data() + from, until - from)] {
+        uint32_t unused = 0;
+        for (const uint8_t rank : some) unused += rank == 0;
+        return unused;
+      });
     });
     const Array<int32_t> marks(checked_row_count(count));
+    const Array<uint32_t> all_marks(Sketch::kRegisters);
+    const Array<uint8_t> is_used(Sketch::kRegisters);
     int32_t* to = marks.data();
     copy_in_stretches(elements_of(lists).data<int32_t>(), end, to);
     for (uint32_t group = 0; group < states_.size(); ++group) {
       if (states_[group] <= kMostLogged) continue;
       check_cancellation();
       const uint8_t* registers = registers_of(states_[group]);
-      const uint32_t begin = end;
-      for (uint32_t i = 0; i < Sketch::kRegisters; ++i) {
-        to[end] = Sketch::mark(i, registers[i]);
-        end += registers[i] != 0;
-      }
-      entries[group] = {begin, end - begin};
+      vectorized([registers, all = all_marks.data(), used = is_used.data()] {
+        for (uint32_t i = 0; i < Sketch::kRegisters; ++i) {
+          all[i] = Sketch::mark(i, registers[i]);
+          used[i] = registers[i] != 0;
+        }
+      });
+      const Selection own = keep_set(all_marks, is_used);
+      std::ranges::copy(own, to + end);
+      entries[group] = {end, static_cast<uint32_t>(own.size())};
+      end += own.size();
     }
     return Vector::list(entries, Vector::view(marks));
   }

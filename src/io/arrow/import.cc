@@ -6,11 +6,11 @@
 
 #include "base/simd.h"
 #include "kernel/uuid.h"
-#include "storage/padded_string.h"
 #include "vector/arrow_abi.h"
 #include "vector/concatenate.h"
 #include "vector/mask.h"
 #include "vector/nested.h"
+#include "vector/padded_string.h"
 #include "vector/reshape.h"
 
 namespace swathe {

@@ -7,7 +7,7 @@
 
 #include "io/utf8.h"
 #include "kernel/uuid.h"
-#include "storage/padded_string.h"
+#include "vector/padded_string.h"
 
 namespace swathe {
 namespace {
