@@ -43,38 +43,44 @@ STATEMENTS = {
 }
 
 
-def measure(engine: str, files: Files) -> dict[str, tuple[float, list[Row]]]:
-    setup = Setup(engine, "tables", THREADS)
-    with closing(Worker(setup, files["facts"].parent)) as worker:
+Round = dict[str, tuple[float, list[Row]]]
+
+
+def measure(engine: str, files: Files, repeats: int) -> list[Round]:
+    """Each round starts from no tables, in the same process."""
+    rounds = []
+    with closing(Worker(Setup(engine, "tables", THREADS), files["facts"].parent)) as worker:
         worker.version()
-        results = {"Load from Parquet": (worker.load(files), worker.run(CHECK, 600)[1])}
-        for name, statements in STATEMENTS.items():
-            results[name] = worker.execute(statements), worker.run(CHECK, 600)[1]
-    return results
+        for _ in range(1 + repeats):
+            results = {"Load from Parquet": (worker.load(files), worker.run(CHECK, 600)[1])}
+            for name, statements in STATEMENTS.items():
+                results[name] = worker.execute(statements), worker.run(CHECK, 600)[1]
+            worker.execute([f"DROP TABLE {table}" for table in (*files, "copied")])
+            rounds.append(results)
+    return rounds
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m bench.writes", description=__doc__)
     parser.add_argument("--rows", default=str(10**6), help="default: 10^6")
     parser.add_argument("--engines", nargs="+", choices=ENGINES, default=ENGINES)
+    parser.add_argument("--repeats", type=int, default=2, help="warm rounds (default: 2)")
     parser.add_argument("--data", type=Path, default=DATA, metavar="DIR")
     parser.add_argument("--output", type=Path, default=ROOT / "build" / "bench" / "writes")
     args = parser.parse_args()
     files = LAYOUTS[0].generate(args.rows, args.data)
-    runs = [measure(engine, files) for engine in args.engines]
-    table = [["ms", *args.engines]]
-    for name, (_, answer) in runs[0].items():
-        if any(run[name][1] != answer for run in runs):
-            sys.exit(f"{name}: the answers differ: {[run[name][1] for run in runs]}")
-        table.append([name, *(f"{run[name][0] * 1e3:.1f}" for run in runs)])
+    runs = {engine: measure(engine, files, args.repeats) for engine in args.engines}
+    measured = [Measurement(engine, "tables", THREADS) for engine in runs]
+    table = [["ms", *runs]]
+    for name, (_, answer) in runs[args.engines[0]][0].items():
+        for each in measured:
+            seconds, answers = zip(*(done[name] for done in runs[each.engine]), strict=True)
+            if any(other != answer for other in answers):
+                sys.exit(f"{name}: {each.engine} gives {answers}, and not {answer}")
+            each.queries[name] = Timing(list(seconds))
+        table.append([name, *(f"{each.queries[name].warm * 1e3:.1f}" for each in measured)])
     print(format_table(table))
-    measured = [
-        Measurement(
-            engine, "tables", THREADS, queries={name: Timing([run[name][0]]) for name in run}
-        )
-        for engine, run in zip(args.engines, runs, strict=True)
-    ]
-    suite = SuiteResults(f"Writes, {int(args.rows):,} rows, each run once", args.rows, measured)
+    suite = SuiteResults(f"Writes, {int(args.rows):,} rows", args.rows, measured)
     command = shlex.join(["python", "-m", "bench.writes", *sys.argv[1:]])
     write_results(args.output, command, {"writes": suite})
 

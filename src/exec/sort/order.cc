@@ -11,6 +11,7 @@
 #include <numeric>
 #include <utility>
 
+#include "base/simd.h"
 #include "exec/running_totals.h"
 #include "exec/sort/presorted.h"
 #include "exec/sort/radix.h"
@@ -234,16 +235,26 @@ class Sorter {
 
   /// Turns each chunk's count for each bucket into the place of its first word there.
   std::vector<Run> lay_out(const Run& run, std::span<uint32_t> places, size_t bucket_count) const {
-    std::vector<Run> buckets;
-    size_t next = run.begin;
-    for (size_t bucket = 0; bucket < bucket_count; ++bucket) {
-      if (bucket % 64 == 0) tasks_.cancellation.check();
-      const size_t begin = next;
-      for (size_t i = bucket; i < places.size(); i += bucket_count) {
-        next += std::exchange(places[i], next);
+    const auto advance = [&](std::vector<uint32_t>& next, bool writes) {
+      for (size_t first = 0; first < places.size(); first += bucket_count) {
+        tasks_.cancellation.check();
+        vectorized([=, counts = &places[first], sums = next.data()] {
+          for (size_t i = 0; i < bucket_count; ++i) {
+            const uint32_t count = counts[i];
+            counts[i] = writes ? sums[i] : count;
+            sums[i] += count;
+          }
+        });
       }
-      buckets.push_back({begin, next - begin, run.position});
+    };
+    std::vector<uint32_t> next(bucket_count);
+    advance(next, false);
+    std::vector<Run> buckets;
+    for (size_t begin = run.begin; uint32_t& size : next) {
+      buckets.push_back({begin, size, run.position});
+      begin += std::exchange(size, begin);
     }
+    advance(next, true);
     return buckets;
   }
 
