@@ -2,6 +2,7 @@
 
 #include <atomic>
 
+#include "base/simd.h"
 #include "exec/table_sink.h"
 #include "exec/unique_keys.h"
 #include "storage/table_builder.h"
@@ -35,10 +36,17 @@ bool keep_first_of_each_row(std::vector<Batch>& rows, const Tasks& tasks) {
     Batch& batch = rows[i];
     batch.columns.back() = with_width(flatten(batch.columns.back()), Physical::kInt64);
     const std::span<const int64_t> numbers = row_numbers_of(batch);
-    SWATHE_CHECK(last_before[i] <= numbers[0] && std::ranges::is_sorted(numbers));
     const Array<uint8_t> first(batch.size);
     first[0] = numbers[0] != last_before[i];
-    for (uint32_t row = 1; row < batch.size; ++row) first[row] = numbers[row] != numbers[row - 1];
+    const bool descends = vectorized([numbers, to = first.data()] {
+      uint8_t any = 0;
+      for (size_t row = 1; row < numbers.size(); ++row) {
+        to[row] = numbers[row] != numbers[row - 1];
+        any |= numbers[row] < numbers[row - 1];
+      }
+      return any != 0;
+    });
+    SWATHE_CHECK(last_before[i] <= numbers[0] && !descends);
     if (count_set(first) == batch.size) return;
     batch = gather(batch, select_set(first));
     dropped = true;

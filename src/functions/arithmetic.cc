@@ -1,6 +1,7 @@
 // The arithmetic operators on numbers, and the types of their results.
 #include "functions/arithmetic.h"
 
+#include "functions/batch_loop.h"
 #include "functions/coercion.h"
 #include "functions/registry.h"
 #include "kernel/arithmetic.h"
@@ -23,9 +24,36 @@ Kernel binary_kernel(OutcomeRule rule) {
           std::move(rule)};
 }
 
+/// Few 64-bit integers need all their bits, and below 2^52 a quotient of doubles is never rounded
+/// up to a whole number.
+template <class Op>
+bool divide_as_doubles(const LoopCall& call) {
+  if (call.steps[0] == 0) return false;
+  const auto run = [&](auto divisor_at) {
+    return vectorized([=, a = static_cast<const int64_t*>(call.inputs[0]),
+                       to = static_cast<int64_t*>(call.output), size = call.size] {
+      uint64_t bits = 0;
+      for (size_t i = 0; i < size; ++i) {
+        const int64_t b = divisor_at(i);
+        bits |= (a[i] ^ a[i] >> 63) | (b ^ b >> 63) | -int64_t{b == 0};
+      }
+      if (bits >> 52 != 0) return false;
+      for (size_t i = 0; i < size; ++i) {
+        const auto quotient = static_cast<int64_t>(double(a[i]) / double(divisor_at(i)));
+        to[i] = std::is_same_v<Op, Divide> ? quotient : a[i] - quotient * divisor_at(i);
+      }
+      return true;
+    });
+  };
+  const auto* divisors = static_cast<const int64_t*>(call.inputs[1]);
+  if (call.steps[1] == 0) return run([b = *divisors](size_t) { return b; });
+  return run([divisors](size_t i) { return divisors[i]; });
+}
+
 template <class Op>
 Kernel division_kernel(OutcomeRule rule) {
-  return {{kSimdLoop<Op, int32_t(int32_t, int32_t)>, kLoop<Op, int64_t(int64_t, int64_t)>,
+  return {{kSimdLoop<Op, int32_t(int32_t, int32_t)>,
+           kBatchLoop<kLoop<Op, int64_t(int64_t, int64_t)>, divide_as_doubles<Op>>,
            kLoop<Op, Int128(Int128, Int128)>},
           std::move(rule)};
 }

@@ -42,6 +42,16 @@ std::vector<Run> plan_runs(std::vector<RowGroupPtr> groups, uint32_t least_rows)
   return runs;
 }
 
+/// Where the few small groups begin that inserts keep at the end, and will merge in their own time.
+size_t start_of_tail(std::span<const RowGroupPtr> groups) {
+  constexpr size_t kMostGroups = 8;
+  size_t start = groups.size();
+  while (start != 0 && groups.size() - start < kMostGroups &&
+         groups[start - 1]->size < kSmallGroupRows)
+    --start;
+  return start;
+}
+
 /// True if it is better to edit the group's stored form than to encode it anew, which would make
 /// its bounds and its share of the sketches exact.
 bool is_worth_editing(const RowGroup& group, const GroupChanges& changes) {
@@ -160,6 +170,9 @@ RowGroupPtr TableBuilder::without_rows(const RowGroup& group, const GroupChanges
 }
 
 SourcePtr TableBuilder::remove(std::span<const GroupChanges> changes) && {
+  // A group that was just large enough is not rewritten while it still fills a batch.
+  constexpr uint32_t kLeastRows = kSmallGroupRows / 4;
+  const size_t tail_start = start_of_tail(groups_);
   if (encodes_all_anew(groups_, changes)) {
     for (ColumnSummary& summary : columns_) summary.sketch = {};
   }
@@ -167,13 +180,17 @@ SourcePtr TableBuilder::remove(std::span<const GroupChanges> changes) && {
     RowGroupPtr& group = groups_[changes[i].group];
     group = without_rows(*group, changes[i], writer);
   });
+  const auto tail_size = std::count_if(groups_.begin() + tail_start, groups_.end(),
+                                       [](const RowGroupPtr& group) { return group != nullptr; });
   std::erase(groups_, nullptr);
   summarize_anew();
   for (size_t column = 0; column < columns_.size() && groups_.empty(); ++column) {
     forget_values(column);
   }
-  // A group that was just large enough must not be rewritten for the loss of one row.
-  append_merged(std::exchange(groups_, {}), kSmallGroupRows / 2);
+  const std::vector<RowGroupPtr> tail(groups_.end() - tail_size, groups_.end());
+  groups_.resize(groups_.size() - tail_size);
+  append_merged(std::exchange(groups_, {}), kLeastRows);
+  groups_.insert(groups_.end(), tail.begin(), tail.end());
   choose_text_forms(0);
   return seal();
 }
