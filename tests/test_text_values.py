@@ -73,6 +73,18 @@ def test_json_members(con: swathe.Connection, key: str) -> None:
         assert as_text == (value[key] if isinstance(value[key], str | None) else member), text
 
 
+@pytest.mark.parametrize("kind", ["json", "jsonb"])
+@pytest.mark.parametrize("stored", ["bb\nb", 'bb":', "bb\\b"])
+def test_json_key_is_not_its_escaped_form(con: swathe.Connection, kind: str, stored: str) -> None:
+    """The escape falls at every place in a block."""
+    texts = [json.dumps({"a": "x" * size, stored: 1}) for size in range(140)]
+    con.register("t", pa.table({"x": texts}))
+    written = json.dumps(stored)[1:-1]
+    for key in (stored, written, written[:3]):
+        rows = con.execute(f"SELECT DISTINCT x::{kind} ->> $1::text FROM t", [key]).fetchall()
+        assert rows == [("1" if key == stored else None,)], key
+
+
 @pytest.mark.parametrize("scale", [0, 1, 2, 4, 8, 9, 18, 19, 20, 37])
 def test_numbers_of_every_length(con: swathe.Connection, scale: int) -> None:
     sizes = [0, 2**63 - 1, 2**64 - 1, 2**64] + [10**n - k for n in range(38) for k in (0, 1)]

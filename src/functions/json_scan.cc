@@ -103,13 +103,15 @@ size_t container_end(std::string_view text, size_t begin) {
   return text.size();
 }
 
-/// The place of the colon after the string whose first character is at `at`, if that is `key`.
+/// The place of the colon after the string whose first character is at `at`, if that is `key`. The
+/// string may run on into the next window, which has not been searched for escapes yet.
 HWY_INLINE size_t colon_after(std::string_view text, size_t at, std::string_view key) {
   if (at + key.size() >= text.size() || text[at + key.size()] != '"') return 0;
   for (const char c : key) {
-    if (text[at++] != c || c == '"') return 0;
+    if (text[at++] != c || c == '"' || c == '\\') return 0;
   }
-  for (++at; at < text.size() && text[at] <= ' ';) ++at;
+  Pace pace;
+  for (++at; at < text.size() && text[at] <= ' '; pace.add()) ++at;
   return at < text.size() && text[at] == ':' ? at : 0;
 }
 
