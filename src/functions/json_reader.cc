@@ -41,7 +41,7 @@ SWATHE_KERNEL size_t value_end(std::string_view text, size_t at) {
 /// The next key or value of a container from `at` on, which moves past it. Empty at the end.
 SWATHE_KERNEL std::string_view take_item(std::string_view text, size_t& at) {
   const auto is_between = [](char c) { return c == ',' || c == ':' || is_json_space(c); };
-  while (at < text.size() && is_between(text[at])) ++at;
+  for (Pace pace; at < text.size() && is_between(text[at]); pace.add()) ++at;
   if (at >= text.size() || (text[at] | ' ') == '}') return {};
   const size_t begin = std::exchange(at, value_end(text, at));
   return {text.data() + begin, at - begin};
@@ -96,7 +96,7 @@ class Validator {
     constexpr int kDeepest = 1000;
     char closers[kDeepest];
     int depth = 0;
-    for (Pace pace;; pace.add()) {
+    for (;; pace_.add()) {
       if (depth > 0 && closers[depth - 1] == '}' && !take_key()) return false;
       skip_spaces();
       if (const char first = peek(); (first | ' ') == '{') {
@@ -130,6 +130,7 @@ class Validator {
   SWATHE_KERNEL bool take_string() {
     while (at_ = specials_.find(at_), !take('"')) {
       if (!take('\\')) return false;
+      pace_.add();
       at_ = escape_end(text_, at_);
       if (at_ == 0) return false;
     }
@@ -166,13 +167,14 @@ class Validator {
     return true;
   }
   SWATHE_KERNEL void skip_spaces() {
-    while (is_json_space(peek())) ++at_;
+    for (; is_json_space(peek()); pace_.add()) ++at_;
   }
 
   std::string_view text_;
   size_t at_ = 0;
   ByteFinder<decltype(is_special)> specials_;
   ByteFinder<decltype(is_not_digit)> not_digits_;
+  Pace pace_;
 };
 
 }  // namespace
@@ -180,8 +182,8 @@ class Validator {
 bool is_valid_json(std::string_view text) { return Validator(text).is_valid(); }
 
 std::string_view trim_json(std::string_view text) {
-  while (!text.empty() && is_json_space(text.front())) text.remove_prefix(1);
-  while (!text.empty() && is_json_space(text.back())) text.remove_suffix(1);
+  for (Pace pace; !text.empty() && is_json_space(text.front()); pace.add()) text.remove_prefix(1);
+  for (Pace pace; !text.empty() && is_json_space(text.back()); pace.add()) text.remove_suffix(1);
   return text;
 }
 
