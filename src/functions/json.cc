@@ -130,10 +130,9 @@ std::optional<Type> first_json(const Call& call, const Type& named) {
 }
 
 void add_json_value(std::string_view value, bool as_text, TextColumn& out) {
-  const JsonKind kind = json_kind(value);
-  if (value.empty() || (as_text && kind == JsonKind::kNull)) return out.add_null();
   std::string buffer;
-  out.add(as_text && kind == JsonKind::kString ? json_string(value, buffer) : value);
+  const std::optional<std::string_view> text = json_result(value, as_text, buffer);
+  text ? out.add(*text) : out.add_null();
 }
 
 void add_json(Registry& registry) {

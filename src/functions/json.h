@@ -21,21 +21,28 @@ void add_json_pair(Registry& registry, const JsonFunctionInfo& info,
 /// otherwise JSON. None unless it is JSON or text.
 std::optional<Type> first_json(const Call& call, const Type& named = TypeId::kJson);
 
-/// Adds a value: as it is, or with `as_text` as `->>` gives it. An empty view is NULL.
+/// A value as it is, or with `as_text` as `->>` gives it. None stands for NULL, as an empty `value`
+/// does. Only a string with escapes is copied, into `buffer`.
+inline std::optional<std::string_view> json_result(std::string_view value, bool as_text,
+                                                   std::string& buffer) {
+  if (value.empty() || (as_text && value[0] == 'n')) return std::nullopt;
+  return as_text && value[0] == '"' ? json_string(value, buffer) : value;
+}
+
+/// Adds a json_result().
 void add_json_value(std::string_view value, bool as_text, TextColumn& out);
 
-/// The same for each row that is not NULL, where `find(row)` is a part of the first argument. Only
-/// strings with escapes are copied.
+/// A json_result() for each row that is not NULL, where `find(row)` is a part of the first
+/// argument.
 Vector json_results(VectorCall& call, bool as_text, auto find) {
   const Array<String> results(call.size(), String{});
   TextArena arena;
   std::string buffer;
   call.for_each_row([&](uint32_t row) {
-    std::string_view value = find(row);
-    if (value.empty() || (as_text && value[0] == 'n')) return call.give_null(row);
-    if (as_text && value[0] == '"') value = json_string(value, buffer);
+    const std::optional<std::string_view> text = json_result(find(row), as_text, buffer);
+    if (!text) return call.give_null(row);
     results[row] =
-        value.data() == buffer.data() ? arena.copy(value) : String(value.data(), value.size());
+        text->data() == buffer.data() ? arena.copy(*text) : String(text->data(), text->size());
   });
   Vector texts = Vector::view(results);
   texts.set_heap(heap_for(arena, call.arguments().first(1)));
