@@ -9,7 +9,7 @@
 
 namespace swathe {
 
-/// A kernel's loop, which first offers each batch to `kBatch`.
+/// A kernel's loop, which first offers each batch of more than a few rows to `kBatch`.
 template <const Loop& kRows, bool (*kBatch)(const LoopCall&)>
 inline constexpr Loop kBatchLoop = [] {
   Loop loop = kRows;

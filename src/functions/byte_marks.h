@@ -15,7 +15,7 @@ class ByteMarks {
   /// Marks the bytes that continue a character. Reads nothing outside the text.
   static ByteMarks of_continuations(Bytes text);
   /// Marks the starts of a needle's occurrences, from the left and without overlaps. The text needs
-  /// 128 zero bytes after it, and the needle may have none.
+  /// 128 zero bytes after it, and the needle must hold no zero byte.
   static ByteMarks of_occurrences(Bytes text, Bytes needle);
 
   /// Also marks the byte before each of these places.

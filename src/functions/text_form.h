@@ -19,7 +19,7 @@ std::string format_floating(double x);
 std::string format_date(int32_t days);
 std::string format_time(int64_t ticks, int64_t per_second);
 std::string format_timestamp(int64_t ticks, int64_t per_second, bool zoned);
-/// Room for any date and time.
+/// Room for any date and time, or exact number.
 using DateBuffer = char[80];
 /// The same text, from `out` on, where there is a DateBuffer's room. These return its end.
 char* write_integer(char* out, int64_t x);
