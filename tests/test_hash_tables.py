@@ -86,3 +86,25 @@ def test_long_strings_differ_in_any_one_byte(con):
     con.register("t", pa.table({"s": texts * 2}))
     assert con.execute("SELECT count(DISTINCT s) FROM t").fetchall() == [(len(texts),)]
     assert con.execute("SELECT count(*) FROM t JOIN t u USING (s)").fetchall() == [(4 * len(texts),)]
+
+
+@pytest.mark.parametrize("source", ["frame", "copied"])
+def test_dictionaries_change_under_a_hashed_key(source):
+    """The first is too large to be numbered, so the later ones are looked up by their codes."""
+
+    def coded(codes, entries):
+        return pa.DictionaryArray.from_arrays(pa.array(codes, "int32"), pa.array(entries, "string"))
+
+    keys = pa.chunked_array(
+        [
+            coded(range(0, 200_000, 1000), [f"w{i}" for i in range(200_000)]),
+            coded([None] * 5000, []),
+            coded([0, 1, 2] * 3000, ["w0", "new", "w0"]),
+            coded([0, 1, None, 2] * 3000, ["new", None, "w1000"]),
+        ]
+    )
+    with swathe.connect(threads=1) as con:
+        con.register("frame", pa.table({"k": keys}))
+        con.execute("CREATE TABLE copied AS FROM frame")
+        counts = con.execute(f"SELECT k, count(*) FROM {source} GROUP BY k").fetchall()
+    assert dict(counts) == Counter(keys.to_pylist())

@@ -9,7 +9,7 @@ import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
-from threading import Timer
+from threading import Event, Semaphore, Timer
 
 import pyarrow as pa
 import pytest
@@ -166,3 +166,32 @@ def test_batches_that_are_laid_out_together_keep_their_order_and_their_errors():
     assert 300_000 - 4096 <= len(table) <= 300_000
     assert table["i"].to_pylist() == list(range(len(table)))
     assert table["s"].to_pylist() == [f"the row {i * 1000003}" for i in range(len(table))]
+
+
+def test_arrow_reader_stops_while_another_statement_holds_the_workers(con: Connection) -> None:
+    entered, released = Semaphore(0), Event()
+
+    def hold(values: pa.Array) -> pa.Array:
+        entered.release()
+        released.wait(5)
+        return values
+
+    con.create_function("hold", hold, ["bigint"], "bigint")
+    reader = pa.RecordBatchReader.from_stream(con.sql(f"SELECT i FROM {ENDLESS}"))
+    time.sleep(0.2)
+    with ThreadPoolExecutor() as threads:
+        threads.submit(con.execute, f"SELECT max(hold(i)) FROM {ENDLESS}")
+        assert entered.acquire(timeout=5) and entered.acquire(timeout=5)
+        start = time.monotonic()
+        with soon(con.interrupt), pytest.raises(pa.ArrowException, match="interrupted"):
+            reader.read_all()
+        waited = time.monotonic() - start
+        released.set()
+    assert waited < 3
+
+
+def test_timeout_ends_with_the_last_row_of_a_limit(con: Connection) -> None:
+    con.execute("SET statement_timeout = '500ms'")
+    result = con.execute(f"SELECT i FROM {ENDLESS} LIMIT 2")
+    time.sleep(0.6)
+    assert result.fetchall() == [(1,), (2,)]

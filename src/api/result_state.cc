@@ -45,7 +45,8 @@ void ResultState::fill(size_t count) {
     origin_->session->check_open();
     const BudgetScope scope(budget());
     const ZoneScope in_zone(zone_);
-    if (stream_ && taken_count_ != 0) context_.cancellation->check();
+    // Batches that were pulled for a preview must not put off the end of a cancelled statement.
+    if (stream_ && taken_count_ != 0 && !ready_.empty()) context_.cancellation->check();
     while (stream_ && ready_.size() < count) pull();
   } catch (const std::exception&) {
     release_deep(stream_);
@@ -76,6 +77,7 @@ ResultState::Upcoming ResultState::next_with_preview(uint64_t known) {
   if (taken_count_ >= known && stream_ && context_.pool->thread_count() > 1) {
     while (stream_ && stream_->is_ready()) fill(ready_.size() + 1);
     upcoming.pool = context_.pool;
+    upcoming.cancellation = context_.cancellation;
   }
   upcoming.batches.assign(ready_.begin(), upcoming.pool ? ready_.end() : ready_.begin() + 1);
   take();

@@ -35,7 +35,9 @@ class ResultState {
   struct Upcoming {
     uint64_t number;  ///< Of the first, among all of the result's.
     std::vector<Batch> batches;
-    std::shared_ptr<WorkerPool> pool;  ///< Set if there are several.
+    // The statement's, for work on the batches. Both are set if there are several.
+    std::shared_ptr<WorkerPool> pool;
+    std::shared_ptr<const Cancellation> cancellation;
   };
 
   std::optional<Batch> next();

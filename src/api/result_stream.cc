@@ -6,6 +6,7 @@
 
 #include "api/error.h"
 #include "api/result_state.h"
+#include "base/cancellation_scope.h"
 #include "functions/zone.h"
 #include "swathe/result.h"
 #include "vector/arrow_abi.h"
@@ -93,6 +94,8 @@ void lay_out(const Schema& schema, const Batch& batch, ArrowArray& out) {
 void lay_out_ahead(const Schema& schema, const api::ResultState::Upcoming& upcoming,
                    ArrowReader& reader) {
   try {
+    // Other statements may hold all the workers, so the wait for them must be cancellable.
+    const CancellationScope watching(upcoming.cancellation.get());
     reader.kept = std::vector<KeptArray>(upcoming.batches.size());
     reader.first_kept = upcoming.number;
     upcoming.pool->for_each(upcoming.batches.size(), [&](size_t i) {
@@ -111,7 +114,7 @@ int get_next(ArrowArrayStream* stream, ArrowArray* out) {
     *out = {};
     const auto upcoming = reader.result->next_with_preview(reader.first_kept + reader.kept.size());
     if (upcoming.batches.empty()) return;
-    if (upcoming.pool && upcoming.batches.size() > 1) lay_out_ahead(schema, upcoming, reader);
+    if (upcoming.batches.size() > 1) lay_out_ahead(schema, upcoming, reader);
     if (const uint64_t place = upcoming.number - reader.first_kept; place < reader.kept.size())
       std::swap(*out, reader.kept[place].array);
     if (!out->release) lay_out(schema, upcoming.batches[0], *out);

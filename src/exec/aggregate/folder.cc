@@ -112,8 +112,8 @@ void Folder::bypass(const Batch& batch) {
   std::ranges::copy(hashes, loose_hashes_.data() + loose_rows_);
   loose_rows_ += batch.size;
   rows_to_bypass_ -= batch.size;
-  // Partitioning copies them.
-  count_memory(bytes_ + 2 * held_bytes(loose_.back()));
+  // Partitioning copies them, and their hashes.
+  count_memory(bytes_ + 2 * (held_bytes(loose_.back()) + hashes.size() * sizeof(uint64_t)));
   if (loose_rows_ >= 2 * kChunkRows || bytes_ > layout_.table_bytes || rows_to_bypass_ <= 0)
     partials_.add(Kind::kPartitioned, take_loose_rows(), position_);
 }

@@ -182,6 +182,7 @@ Grouper::Keys Grouper::take_keys() {
   Keys keys{stored_keys(0, group_count_)};
   if (method_ == Method::kGeneral && !has_collided_) keys.hashes = table_.clear();
   dictionary_ = nullptr;
+  groups_of_codes_ = {};
   has_collided_ = false;
   keys_ = std::vector<VectorBuilder>(keys_.size());
   key_bytes_ = measured_groups_ = group_count_ = 0;
@@ -353,7 +354,8 @@ Grouping Grouper::enter_words(const Vector& words, uint32_t next_group) {
 }
 
 Array<uint32_t> Grouper::assign_by_codes(const Vector& key) {
-  const uint32_t null_code = key.dictionary()->size();
+  // A vector of NULLs may have an empty dictionary, and a domain must not be empty.
+  const uint32_t null_code = std::max(key.dictionary()->size(), 1U);
   if (key.dictionary() != dictionary_) {
     groups_of_codes_ = Array<uint32_t>(null_code + 1, 0);
     dictionary_ = key.dictionary();

@@ -51,7 +51,7 @@ bool JoinSpec::visits_build_rows() const {
 }
 
 Footprint JoinSpec::footprint() const {
-  // A word, up to three slots, a hash and two links.
+  // A word, three eighths of a bucket, a hash with its row while the table is filled, and a link.
   constexpr uint32_t kHashEntry = 48;
   // Unsorted and sorted values and row numbers, and the sort's own keys.
   constexpr uint32_t kRangeEntry = 64;
