@@ -85,7 +85,9 @@ def test_long_strings_differ_in_any_one_byte(con):
     ]
     con.register("t", pa.table({"s": texts * 2}))
     assert con.execute("SELECT count(DISTINCT s) FROM t").fetchall() == [(len(texts),)]
-    assert con.execute("SELECT count(*) FROM t JOIN t u USING (s)").fetchall() == [(4 * len(texts),)]
+    assert con.execute("SELECT count(*) FROM t JOIN t u USING (s)").fetchall() == [
+        (4 * len(texts),)
+    ]
 
 
 @pytest.mark.parametrize("source", ["frame", "copied"])

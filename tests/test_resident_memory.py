@@ -110,3 +110,16 @@ def test_the_systems_refusal_is_only_a_failed_query() -> None:
             print(error.sqlstate)
         print(con.execute("SELECT sum(i) FROM range(1000000) r(i)").fetchall()[0][0])""")
     assert output.split() == ["53200", "499999500000"]
+
+
+def test_arrow_reader_does_not_lay_out_far_ahead() -> None:
+    """A batch is small until its constant is written out for each row, which takes 40 MB."""
+    peak = run("""
+        import pyarrow as pa
+        con = swathe.connect(threads=2)
+        rows = con.sql("SELECT i, repeat('x', 10000) FROM range(300000) r(i)")
+        reader = pa.RecordBatchReader.from_stream(rows)
+        time.sleep(0.1)
+        assert [i for batch in reader for i in batch["i"].to_pylist()] == list(range(300000))
+        print(peak())""")
+    assert int(peak) < 400e6

@@ -2,6 +2,7 @@
 //
 // Laying a batch out for Arrow often takes longer than computing it. So the batches that are ready
 // are laid out together, on all workers, and kept until they are asked for.
+#include <atomic>
 #include <cerrno>
 
 #include "api/error.h"
@@ -90,19 +91,29 @@ void lay_out(const Schema& schema, const Batch& batch, ArrowArray& out) {
   export_batch(schema, batch, out);
 }
 
-/// Only with memory to spare. One that fails is left out, and fails again in its turn.
+/// Only with memory to spare. One that fails is left out, and fails again in its turn. Constant and
+/// shared strings can grow a thousandfold, so it stops at a bound and leaves the rest for later.
 void lay_out_ahead(const Schema& schema, const api::ResultState::Upcoming& upcoming,
                    ArrowReader& reader) {
+  constexpr uint64_t kBytesPerWorker = 16 << 20;
   try {
     // Other statements may hold all the workers, so the wait for them must be cancellable.
     const CancellationScope watching(upcoming.cancellation.get());
     reader.kept = std::vector<KeptArray>(upcoming.batches.size());
     reader.first_kept = upcoming.number;
+    const MemoryBudget& budget = *reader.result->budget();
+    const uint64_t before = budget.available();
+    const uint64_t least =
+        before - std::min(before, kBytesPerWorker * upcoming.pool->thread_count());
+    std::atomic<bool> has_stopped = false;
     upcoming.pool->for_each(upcoming.batches.size(), [&](size_t i) {
-      const MemoryBudget& budget = *reader.result->budget();
-      if (budget.available() > budget.limit() / 2)
+      const uint64_t available = budget.available();
+      if (available < least) has_stopped = true;
+      if (!has_stopped && available > budget.limit() / 2)
         lay_out(schema, upcoming.batches[i], reader.kept[i].array);
     });
+    while (has_stopped && !reader.kept.empty() && !reader.kept.back().array.release)
+      reader.kept.pop_back();
   } catch (const std::exception&) {
     return;
   }
