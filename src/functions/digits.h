@@ -1,4 +1,4 @@
-// Writes numbers into a buffer.
+// Reads and writes decimal digits, eight at a time.
 #pragma once
 
 #include <algorithm>
@@ -7,7 +7,26 @@
 #include <cstdint>
 #include <cstring>
 
+#include "kernel/prelude.h"
+
 namespace swathe {
+
+/// Up to 10^18, or for unsigned words 10^19.
+template <class T>
+inline constexpr auto kPowersOfTen = [] {
+  std::array<T, std::is_unsigned_v<T> ? 20 : 19> powers{};
+  for (size_t i = 0; i < powers.size(); ++i) powers[i] = static_cast<T>(power_of_ten(i));
+  return powers;
+}();
+
+/// Turns a word of eight digits from 0 to 9, the first in the lowest byte, into their number. Each
+/// step joins pairs of lanes. It also takes a vector of words.
+template <class Words>
+SWATHE_KERNEL void join_digits(Words& digits) {
+  digits = ((digits << 3) + (digits << 1) + (digits >> 8)) & 0x00ff00ff00ff00ff;
+  digits = (digits * 100 + (digits >> 16)) & 0x0000ffff0000ffff;
+  digits = (digits & 0xffffffff) * 10'000 + (digits >> 32);
+}
 
 inline constexpr auto kDigitPairs = [] {
   std::array<std::array<char, 2>, 100> pairs{};

@@ -47,17 +47,12 @@ char* write_integer(char* out, int64_t x) {
 
 char* write_decimal(char* out, Int128 x, int scale) {
   constexpr int kDigitsInWord = 19;
-  static constexpr auto kUnits = [] {
-    std::array<uint64_t, kDigitsInWord + 1> units{};
-    for (int i = 0; i <= kDigitsInWord; ++i) units[i] = power_of_ten(i);
-    return units;
-  }();
   const UInt128 size = x < 0 ? -UInt128(x) : UInt128(x);
   *out = '-';
   out += x < 0;
   if (size >> 64 == 0 && scale > 0 && scale <= kDigitsInWord) {
-    out = write_digits(out, uint64_t(size) / kUnits[scale], 1), *out++ = '.';
-    return write_digits(out, uint64_t(size) % kUnits[scale], scale);
+    out = write_digits(out, uint64_t(size) / kPowersOfTen<uint64_t>[scale], 1), *out++ = '.';
+    return write_digits(out, uint64_t(size) % kPowersOfTen<uint64_t>[scale], scale);
   }
   if (size >> 64 == 0 && scale == 0) return write_digits(out, size, 1);
   char* const end = fmt::format_to(out, "{:0{}}", size, scale + 1);

@@ -5,6 +5,7 @@
 
 #include "base/names.h"
 #include "base/type.h"
+#include "functions/digits.h"
 #include "functions/text_form.h"
 #include "functions/text_reader.h"
 #include "kernel/pace.h"
@@ -39,12 +40,9 @@ bool take_byte(std::string_view& text, size_t count, int base, std::string& out)
   return error == std::errc() && end == text.data();
 }
 
-/// Each step joins pairs of lanes with one multiplication.
 SWATHE_KERNEL bool read_eight_digits(const char* text, uint64_t& value) {
   const uint64_t digits = load_unaligned<uint64_t>(text) ^ 0x3030303030303030;
-  const uint64_t twos = (digits * 10 + (digits >> 8)) & 0x00ff00ff00ff00ff;
-  const uint64_t fours = (twos * 100 + (twos >> 16)) & 0x0000ffff0000ffff;
-  value = (fours * 10'000 + (fours >> 32)) & 0xffffffff;
+  join_digits(value = digits);
   return ((digits | (digits + 0x7676767676767676)) & 0x8080808080808080) == 0;
 }
 

@@ -26,14 +26,6 @@ SWATHE_KERNEL void find_others(const W& word, W& others) {
   others = (word | (word + 0x76 * kOnes)) & 0x80 * kOnes;
 }
 
-/// Turns eight digits into their value.
-template <class W>
-SWATHE_KERNEL void add_up(W& word) {
-  word = ((word << 3) + (word << 1) + (word >> 8)) & 0x00FF00FF00FF00FF;
-  word = (word * 100 + (word >> 16)) & 0x0000FFFF0000FFFF;
-  word = (word & 0xFFFFFFFF) * 10000 + (word >> 32);
-}
-
 struct Extent {
   uint32_t whole = 0;
   uint32_t scale = 0;
@@ -70,7 +62,7 @@ SWATHE_KERNEL Extent read_short(const Cell* cells, size_t count, char mark, int6
                            (Flags(others) >= 0) & (whole > 0) &
                            ~(((text & 0xFF) == 0) & (whole > 1));
     word = (word & before) << 8 | (word & after);
-    add_up(word);
+    join_digits(word);
     const Flags is_read = fits & has_form & ~(Flags(negative) & (word == 0));
 
     const Flags value = Flags((word ^ negative) - negative) & is_read;
@@ -93,7 +85,7 @@ SWATHE_KERNEL uint32_t append_digits(const char* text, uint32_t limit, uint64_t&
     find_others(word, others);
     const uint32_t run = std::min<uint32_t>(std::countr_zero(others) / 8, limit - size);
     word = word << (32 - 4 * run) << (32 - 4 * run);
-    add_up(word);
+    join_digits(word);
     value = value * kPowersOfTen<uint64_t>[run] + word;
     size += run;
     if (run < 8 || size == limit) return size;

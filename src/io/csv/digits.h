@@ -2,19 +2,13 @@
 // a minus before them and a decimal mark among them.
 #pragma once
 
+#include "functions/digits.h"
 #include "io/csv/cells.h"
 #include "vector/vector.h"
 
 namespace swathe::csv {
 
 inline constexpr int kMostDigits = 18;
-
-template <class T>
-inline constexpr auto kPowersOfTen = [] {
-  std::array<T, kMostDigits + 1> powers{};
-  for (size_t i = 0; i < powers.size(); ++i) powers[i] = static_cast<T>(power_of_ten(i));
-  return powers;
-}();
 
 struct CommonNumbers {
   CommonNumbers(CellSpan cells, char mark);

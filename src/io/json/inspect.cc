@@ -115,7 +115,7 @@ bool is_printed_double(uint64_t digits, int64_t exponent) {
     shape.seen |= Shape::kRoundedByDouble | Shape::kBeyondDouble;
   } else if (count > kSafeDigits) {
     const uint64_t digits =
-        value_of_digits(before.data(), before.size()) * kPowersOfTen[after.size()] +
+        value_of_digits(before.data(), before.size()) * kPowersOfTen<int64_t>[after.size()] +
         value_of_digits(after.data(), after.size());
     if (!is_printed_double(digits, exponent)) shape.seen |= Shape::kRoundedByDouble;
   }

@@ -8,6 +8,7 @@
 #include <unordered_map>
 
 #include "base/error.h"
+#include "functions/digits.h"
 #include "io/csv/encoding.h"
 #include "io/csv/moments.h"
 #include "io/json/byte_block.h"
@@ -70,18 +71,11 @@ SWATHE_KERNEL uint64_t value_of_digits(const char* at, size_t count) {
   uint64_t value = 0;
   for (size_t size = (count - 1) % 8 + 1; count > 0; at += size, count -= size, size = 8) {
     uint64_t word = (load_unaligned<uint64_t>(at) & 0x0f0f0f0f0f0f0f0f) << 8 * (8 - size);
-    word = (word * 10 + (word >> 8)) & 0x00ff00ff00ff00ff;
-    word = (word * 100 + (word >> 16)) & 0x0000ffff0000ffff;
-    value = value * 100'000'000 + static_cast<uint32_t>(word * 10'000 + (word >> 32));
+    join_digits(word);
+    value = value * 100'000'000 + word;
   }
   return value;
 }
-
-inline constexpr auto kPowersOfTen = [] {
-  std::array<int64_t, 19> powers{};
-  for (int i = 0; i < 19; ++i) powers[i] = static_cast<int64_t>(power_of_ten(i));
-  return powers;
-}();
 
 /// The keys of some objects, numbered in the order in which they were added.
 class Keys {

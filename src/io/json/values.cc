@@ -100,7 +100,7 @@ SWATHE_KERNEL bool parse_plain_number(Raw text, int64_t& digits, int& scale) {
   if (others != 0) {
     if (others != 1U << point || text[point] != '.') return false;
     scale = static_cast<int>(text.size() - point - 1);
-    digits = digits * kPowersOfTen[scale] +
+    digits = digits * kPowersOfTen<int64_t>[scale] +
              static_cast<int64_t>(value_of_digits(&text[point] + 1, scale));
   }
   digits = negative ? -digits : digits;
@@ -113,7 +113,7 @@ SWATHE_KERNEL bool parse_exact(Raw text, int wanted_scale, int64_t& out) {
     return wanted_scale == 0 && parse_integer(text, out) == Fault::kNone;
   }
   return scale <= wanted_scale && wanted_scale <= 18 &&
-         !__builtin_mul_overflow(out, kPowersOfTen[wanted_scale - scale], &out);
+         !__builtin_mul_overflow(out, kPowersOfTen<int64_t>[wanted_scale - scale], &out);
 }
 
 SWATHE_KERNEL bool parse_double(Raw text, double& out) {
@@ -123,7 +123,7 @@ SWATHE_KERNEL bool parse_double(Raw text, double& out) {
     return parse_floating(text, out) == Fault::kNone;
   }
   // Both are exact, or else the divisor is 1, so there is just one rounding.
-  out = static_cast<double>(digits) / static_cast<double>(kPowersOfTen[scale]);
+  out = static_cast<double>(digits) / static_cast<double>(kPowersOfTen<int64_t>[scale]);
   return true;
 }
 
@@ -136,7 +136,8 @@ SWATHE_KERNEL bool parse_ticks(Raw quoted, const Type& type, int64_t& out) {
   }
   const bool nanos = type.scale() == 9;
   if (nanos ? !moment.fits_nanoseconds() : moment.nanoseconds % 1000 != 0) return false;
-  out = moment.seconds * kPowersOfTen[type.scale()] + moment.nanoseconds / (nanos ? 1 : 1000);
+  out = moment.seconds * kPowersOfTen<int64_t>[type.scale()] +
+        moment.nanoseconds / (nanos ? 1 : 1000);
   return moment.kind != Moment::Kind::kNone &&
          (moment.kind == Moment::Kind::kZoned) == (type.id() == TypeId::kTimestampTz);
 }
