@@ -163,7 +163,7 @@ void VectorBuilder::append_nested(const Vector& part) {
   children_.resize(part.children().size());
   if (is_list) {
     entries_.resize(size);
-    std::ranges::transform(entries_of(trimmed), &entries_[size_], [&](ListEntry entry) {
+    std::ranges::transform(entries_of(trimmed), entries_.data() + size_, [&](ListEntry entry) {
       return ListEntry{children_[0].size() + entry.offset, entry.size};
     });
   }
