@@ -18,7 +18,10 @@ class HostCode {
  public:
   virtual ~HostCode() = default;
 
-  uint64_t run(const void* const* arguments) const { return entry(arguments); }
+  /// UBSan would look for a signature before the code, where there may be no page.
+  [[clang::no_sanitize("function")]] uint64_t run(const void* const* arguments) const {
+    return entry(arguments);
+  }
 
   uint64_t (*entry)(const void* const*) = nullptr;
   size_t bytes = 0;
