@@ -174,6 +174,7 @@ def on_small_stack(work: Callable[[], object]) -> object:
         threading.stack_size(before)
 
 
+@pytest.mark.unsanitized  # Frames are larger, so the stack runs out before the limit.
 def test_recursion_has_a_limit(con: swathe.Connection) -> None:
     define(
         con,
