@@ -127,3 +127,12 @@ def test_the_rounds_of_a_recursion_go_to_disk() -> None:
         with pytest.raises(swathe.Error, match="recursive query") as caught:
             con.execute(ROUNDS.format("UNION")).fetchall()
         assert caught.value.sqlstate == "53200"
+
+
+def test_one_long_list_is_sorted_in_pieces(con: swathe.Connection) -> None:
+    """How long the lists get depends on the workers' timing."""
+    sql = f"SELECT max(median) FROM (SELECT median(k) FROM {SOURCE} GROUP BY if(i % 9 = 0, k, 0))"
+    expected = con.execute(sql).fetchall()
+    with swathe.connect(threads=2, memory_limit="24MB") as small:
+        for _ in range(4):
+            assert small.execute(sql).fetchall() == expected

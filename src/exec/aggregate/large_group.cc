@@ -16,6 +16,38 @@ namespace {
 
 using Call = FoldedCalls::Call;
 
+/// Gives the structs in one column's lists as rows. One list may be more than a sort can take at
+/// once, so they come in batches of the usual size.
+class ElementStep final : public Step {
+ public:
+  ElementStep(size_t position, uint32_t batch_size)
+      : position_(position), batch_size_(batch_size) {}
+
+  std::unique_ptr<Lane> make_lane() const override { return std::make_unique<ElementLane>(*this); }
+
+ private:
+  struct ElementLane final : Lane {
+    explicit ElementLane(const ElementStep& step) : step(step) {}
+
+    void push(Batch batch) override {
+      const Vector rows = elements_of(compact_lists(batch.columns[step.position_]));
+      rest = {rows.size(), {rows.children().begin(), rows.children().end()}};
+    }
+    bool next(Batch& out) override {
+      if (rest.size == 0) return false;
+      out = slice(rest, 0, std::min(rest.size, step.batch_size_));
+      rest = out.size == rest.size ? Batch{} : slice(rest, out.size, rest.size - out.size);
+      return true;
+    }
+
+    const ElementStep& step;
+    Batch rest;
+  };
+
+  const size_t position_;
+  const uint32_t batch_size_;
+};
+
 /// The rows that one column has collected.
 class CollectedValues {
  public:
@@ -24,11 +56,7 @@ class CollectedValues {
     std::vector<Column> fields;
     for (const Field& field : partials.columns[position].type.fields()[0].type.fields())
       fields.push_back({static_cast<ColumnId>(fields.size()), field.type});
-    const auto unnest = [position](const Batch& batch) {
-      const Vector rows = elements_of(compact_lists(batch.columns[position]));
-      return Batch{rows.size(), {rows.children().begin(), rows.children().end()}};
-    };
-    partials.add_step(make_map_step(unnest), fields);
+    partials.add_step(std::make_shared<ElementStep>(position, context.settings.batch_size), fields);
     const auto stream = stream_pipeline(partials, context);
     while (const std::optional<Batch> batch = stream->next()) {
       if (count_ == 0) first_row_ = slice(*batch, 0, 1);
