@@ -332,6 +332,17 @@ print(cursor.fetchone(), {{"numpy", "pandas", "polars", "pyarrow"}} & set(sys.mo
 
 
 @pytest.mark.unsanitized
+@pytest.mark.parametrize("fetch", ["arrow()", "batches().read_all()", "pl()"])
+def test_a_result_for_another_library_does_not_import_pandas(fetch) -> None:
+    program = f"""
+import sys, swathe
+print(len(swathe.sql("SELECT 1, 'a'").{fetch}), "pandas" in sys.modules)
+"""
+    result = subprocess.run([sys.executable, "-c", program], capture_output=True, timeout=60)
+    assert (result.stdout, result.stderr) == (b"1 False\n", b"")
+
+
+@pytest.mark.unsanitized
 def test_exit_while_daemon_threads_run_queries() -> None:
     program = """
 import swathe, threading, time

@@ -83,7 +83,11 @@ def _restored(
 
     from ._arrow_types import Restorer
 
-    return Restorer(originals, frame).restore(_read_all(pyarrow.table, result))
+    def read(stream: _Stream) -> pyarrow.Table:
+        # pyarrow.table() would import pandas, which takes longer than most queries.
+        return pyarrow.RecordBatchReader.from_stream(stream).read_all()
+
+    return Restorer(originals, frame).restore(_read_all(read, result))
 
 
 def _distinct(names: list[str]) -> list[str]:
