@@ -8,10 +8,10 @@
 #include <cmath>
 #include <filesystem>
 #include <map>
-#include <mutex>
 
 #include "base/folder.h"
 #include "base/names.h"
+#include "base/once.h"
 #include "base/zone_rule.h"
 
 namespace swathe {
@@ -41,14 +41,14 @@ class ZoneDatabase {
     const auto found = entries_.find(fold_case(name));
     if (found == entries_.end()) return nullptr;
     Entry& entry = found->second;
-    std::call_once(entry.loaded, [&] { entry.zone = load(entry.name); });
+    entry.loaded.run([&] { entry.zone = load(entry.name); });
     return entry.zone;
   }
 
  private:
   struct Entry {
     std::string name;
-    std::once_flag loaded;
+    Once loaded;
     ZonePtr zone;
   };
 

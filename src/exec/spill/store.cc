@@ -5,6 +5,7 @@
 #include <numeric>
 #include <utility>
 
+#include "base/once.h"
 #include "exec/collect.h"
 #include "kernel/hash.h"
 #include "vector/concatenate.h"
@@ -143,7 +144,7 @@ class StoringSink final : public Sink {
       if (buffer[i].size != 0) partitions.push_back(router_ ? i : 0);
     }
     std::erase_if(buffer, [](const Batch& batch) { return batch.size == 0; });
-    std::call_once(spiller_is_made_, [&] { spiller_.emplace(context_); });
+    spiller_is_made_.run([&] { spiller_.emplace(context_); });
     for (size_t i = 0; StoredBatch & batch : spiller_->write(buffer)) {
       morsel.written.emplace_back(partitions[i++], std::move(batch));
     }
@@ -155,7 +156,7 @@ class StoringSink final : public Sink {
   Allowance allowance_;
   const uint64_t buffer_bytes_;
   std::atomic<bool> overflows_;
-  std::once_flag spiller_is_made_;
+  Once spiller_is_made_;
   std::optional<Spiller> spiller_;
   std::mutex mutex_;
   std::vector<Morsel> morsels_;

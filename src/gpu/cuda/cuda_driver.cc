@@ -262,8 +262,9 @@ class CudaDriver final : public Driver {
   [[noreturn]] void fail(Kind kind, const std::string& message) {
     if (!pool_) throw DeviceError(Kind::kUnavailable, message);
     if (cuStreamSynchronize(work_) == CUDA_SUCCESS) throw DeviceError(kind, message);
-    std::call_once(losing_, [&] {
-      why_lost_ = "the GPU is lost to this process: " + message;
+    std::string why = "the GPU is lost to this process: " + message;
+    std::call_once(losing_, [&]() noexcept {
+      why_lost_ = std::move(why);
       lost_ = true;
     });
     throw DeviceError(Kind::kLost, why_lost_);

@@ -237,10 +237,11 @@ ChunkLocation Footer::locate(size_t group, size_t column) const {
 
 const ChunkClaims& Footer::claims(size_t group, size_t column) const {
   ColumnClaims& all = claims_[column];
-  std::call_once(all.once, [&] {
+  all.once.run([&] {
     const FileColumn& source = columns_[column];
+    const size_t missing = group_rows_.size() - all.groups.size();  // None after a failed attempt.
     all.groups.resize(group_rows_.size());
-    added_bytes_ += all.groups.size() * sizeof(ChunkClaims);
+    added_bytes_ += missing * sizeof(ChunkClaims);
     if (!source.is_leaf()) return;
     for (size_t i = 0; i < all.groups.size(); ++i) {
       try {

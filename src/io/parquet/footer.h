@@ -11,6 +11,7 @@
 #include <mutex>
 
 #include "base/fork.h"
+#include "base/once.h"
 #include "io/parquet/columns.h"
 #include "io/parquet/pages.h"
 #include "storage/source.h"
@@ -62,7 +63,7 @@ class Footer {
 
  private:
   struct ColumnClaims {
-    std::once_flag once;
+    Once once;
     std::vector<ChunkClaims> groups;
   };
 
