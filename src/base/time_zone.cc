@@ -10,6 +10,7 @@
 #include <map>
 
 #include "base/folder.h"
+#include "base/fork.h"
 #include "base/names.h"
 #include "base/once.h"
 #include "base/zone_rule.h"
@@ -33,6 +34,7 @@ fs::path zone_folder() {
 class ZoneDatabase {
  public:
   static ZoneDatabase& instance() {
+    const NoFork no_fork;  // A child would wait for good on a static that is half made.
     static ZoneDatabase database;
     return database;
   }
@@ -75,6 +77,7 @@ class ZoneDatabase {
   }
 
   ZonePtr load(const std::string& name) const {
+    const NoFork no_fork;  // cctz has a lock and statics of its own.
     cctz::time_zone zone;
     if (!cctz::load_time_zone((root_ / name).string(), &zone)) return nullptr;
     std::vector<Zone::Period> periods;
