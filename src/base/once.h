@@ -1,7 +1,7 @@
 // Work that is done when it is first needed, and may fail.
 //
 // Use this instead of std::call_once wherever the work can throw, as any that allocates can. That
-// rests on pthread_once, which under musl or ThreadSanitizer blocks for good after an exception.
+// rests on pthread_once, which under ThreadSanitizer blocks for good after an exception.
 #pragma once
 
 #include <atomic>
